@@ -43,6 +43,7 @@ from .data.binning import Quantiles as Quantiles
 from .data.binning import discretize as discretize
 from .data.dataset import Dataset as Dataset
 from .data.tables import read_table as read_table
+from .errors import ApproximationError as ApproximationError
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataError as DataError
 from .errors import EvidenceError as EvidenceError

@@ -48,6 +48,10 @@ class TooLargeError(SepsetError):
     """The job needs more than the memory allowed, or passes a stated limit."""
 
 
+class ApproximationError(SepsetError):
+    """An approximate method met no possible joint state, and so has no answer to give."""
+
+
 class ConvergenceWarning(UserWarning):
     """An iteration reached its limit before it settled."""
 

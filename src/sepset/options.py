@@ -2,9 +2,13 @@
 
 from inspect import signature
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
+
+import numpy as np
 
 from sepset.errors import OptionError, listing, suggestion
+
+Seed: TypeAlias = "int | np.random.Generator"
 
 WORDS: dict[str, type["Option"]] = {}
 """Every option that has a word. The library and the command line share this table."""
@@ -65,3 +69,23 @@ def checked_number(
         bounds = f"above {above}" + (f" and below {below}" if below < float("inf") else "")
         raise OptionError(f"{argument} must be a number {bounds}, not {number!r}.")
     return float(number)
+
+
+def checked_from_zero(number: object, argument: str, below: float = float("inf")) -> float:
+    """As `checked_number`, but zero is allowed."""
+    if isinstance(number, Real) and not isinstance(number, bool) and number == 0:
+        return 0.0
+    return checked_number(number, f"{argument}, unless it is 0,", below=below)
+
+
+def checked_flag(flag: object, argument: str) -> bool:
+    if not isinstance(flag, bool | np.bool_):
+        raise OptionError(f"{argument} must be True or False, not {flag!r}.")
+    return bool(flag)
+
+
+def checked_generator(seed: "Seed | None") -> "np.random.Generator":
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise OptionError(f"seed= takes a whole number from 0, not {seed!r}.") from None

@@ -2,17 +2,28 @@
 
 from functools import cached_property
 
-from sepset.convergence import warn_unconverged
-from sepset.errors import OptionError, counted
+from sepset.errors import OptionError
 from sepset.factors.factor import Factor
+from sepset.inference import catalog  # noqa: F401
 from sepset.inference.exact.problem import Given
-from sepset.inference.methods import Estimate, Method
+from sepset.inference.methods import Budget, Estimate, Method, warn_if_unconverged
 from sepset.inference.posterior import Posterior
-
-# Importing a method puts its word in the table.
-from sepset.inference.variational import propagation  # noqa: F401
-from sepset.options import chosen
+from sepset.inference.standard_errors import StandardErrors
+from sepset.options import Seed, chosen
 from sepset.variables import Variables
+
+
+def approximate(
+    variables: Variables,
+    wanted: list[str] | None,
+    given: Given,
+    method: Method | str,
+    memory: float,
+    seed: Seed,
+) -> Posterior:
+    """What `infer` does with a `method`."""
+    budget = Budget.seeded(memory, seed)
+    return ApproximatePosterior(variables, wanted, given, chosen(method, Method, "method"), budget)
 
 
 class ApproximatePosterior(Posterior):
@@ -25,23 +36,46 @@ class ApproximatePosterior(Posterior):
         variables: Variables,
         wanted: list[str] | None,
         given: Given,
-        memory: float,
-        method: Method | str,
+        method: Method,
+        budget: Budget,
     ) -> None:
-        self.method: Method = chosen(method, Method, "method")
-        probabilities, log_z, *course = self._estimate(given, memory)
-        super().__init__(variables, wanted, probabilities, log_z, given, memory)
-        self.log_z_kind, self.converged, self.iterations = course  # type: ignore[assignment]
+        self._asked, self._budget = method, budget
+        self._estimate = found = self._run(given)
+        super().__init__(variables, wanted, found.probabilities, 0.0, given, budget.memory)
+        self.method = found.method or method
+        self.log_z_kind, self.converged = found.log_z_kind, found.converged
+        self.iterations = found.iterations
+        self.effective_sample_size, self.r_hat = found.effective_sample_size, found.r_hat
+        self.standard_errors = (
+            None if found.standard_errors is None else StandardErrors(self, found.standard_errors)
+        )
 
-    def _estimate(self, given: Given, memory: float) -> Estimate:
-        estimate = self.method.estimate(given, memory)
-        if not estimate.converged and getattr(self.method, "tol", True):
-            warn_unconverged(
-                f"{type(self.method).__name__} had not converged after "
-                f"{counted(estimate.iterations, 'iteration')}, so its answer may be far off. "
-                "Raise max_iter, or add damping."
-            )
+    def _run(self, given: Given, method: Method | None = None) -> Estimate:
+        method = method or self._asked
+        estimate = method.estimate(given, self._budget)
+        warn_if_unconverged(method, estimate)
         return estimate
+
+    def _weigh(self, given: Given) -> Estimate:
+        """A run that knows log Z: annealing, where the method is a Markov chain."""
+        if self._estimate.log_z is not None:
+            return self._estimate if given is self._given else self._run(given)
+        return self._run(given, chosen("annealed-importance-sampling", Method, "method"))
+
+    @cached_property
+    def _mass(self) -> Estimate:
+        return self._weigh(self._given)
+
+    @property
+    def log_z(self) -> float:
+        """An estimate of the log mass of the evidence, or a bound on it."""
+        assert self._mass.log_z is not None
+        return self._mass.log_z
+
+    @property
+    def log_z_error(self) -> float | None:
+        """The standard error of `log_z`, from a sampler."""
+        return self._mass.log_z_error
 
     @cached_property
     def log_evidence(self) -> float:
@@ -49,10 +83,8 @@ class ApproximatePosterior(Posterior):
         original = self._given.packed.original
         if not self._given.observed and self._given.packed is original:
             return 0.0
-        whole = (
-            0.0 if original.directed else self._estimate(Given(original, {}), self._memory).log_z
-        )
-        return self.log_z - whole
+        whole = None if original.directed else self._weigh(Given(original, {})).log_z
+        return self.log_z - (whole or 0.0)
 
     def _unnormalized(self, names: list[str]) -> Factor:
         raise OptionError(
@@ -62,7 +94,7 @@ class ApproximatePosterior(Posterior):
 
     def _heading(self) -> str:
         course = "converged" if self.converged else "NOT converged"
-        return (
-            f"approximate, by {type(self.method).__name__}, {course}; "
-            f"{self.log_z_kind} of log Z = {self.log_z:.6g}"
-        )
+        heading = f"approximate, by {type(self.method).__name__}, {course}"
+        if self._estimate.log_z is None:
+            return heading
+        return f"{heading}; {self.log_z_kind} of log Z = {self.log_z:.6g}"

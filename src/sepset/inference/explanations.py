@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from math import exp
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,11 +15,14 @@ from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.inference.exact.sums import log_mass
 from sepset.models.model import Model
 from sepset.models.sites import sites_of
-from sepset.options import checked_count
+from sepset.options import Seed, checked_count
 from sepset.variables import Evidence, Label, Names, Variables
 
+if TYPE_CHECKING:
+    from sepset.inference.methods import Search
 
-class _Mass:
+
+class Mass:
     """The log mass of the evidence, found when an explanation first needs it, and then shared."""
 
     def __init__(self, given: Given, memory: float) -> None:
@@ -32,8 +36,9 @@ class _Mass:
 class Explanation:
     """A joint state of the variables asked about."""
 
-    optimal = True
-    """Whether it is proved to have its rank."""
+    converged = True
+    method: "Search | None" = None
+    """The search that found it, or None for elimination."""
 
     def __init__(
         self,
@@ -41,13 +46,31 @@ class Explanation:
         positions: Integers,
         chosen: Integers,
         log_share: float,
-        mass: _Mass,
+        mass: Mass,
     ) -> None:
         self._variables, self._positions, self._chosen = variables, positions, chosen
-        self.log_value = log_share + mass.given.packed.log_constant
+        self._log_share, self._mass = log_share, mass
+
+    @property
+    def log_value(self) -> float:
         """The log of the product of all factors at these states and the evidence, summed over
         any variables that were not asked about."""
-        self._log_share, self._mass = log_share, mass
+        return self._log_share + self._mass.given.packed.log_constant
+
+    @property
+    def optimal(self) -> bool:
+        """Whether it is proved to have its rank."""
+        return True
+
+    @property
+    def upper_bound(self) -> float:
+        """A log value that the explanation of this rank is proved not to pass."""
+        return self.log_value
+
+    @property
+    def gap(self) -> float:
+        """How far `log_value` may lie below the best."""
+        return self.upper_bound - self.log_value
 
     @cached_property
     def states(self) -> dict[str, Label]:
@@ -83,7 +106,10 @@ class Explanation:
     def __repr__(self) -> str:
         shown = [f"{name}={state!r}" for name, state in self._labels(20).items()]
         more = f", and {len(self._positions) - 20:,} more" if len(self._positions) > 20 else ""
-        return f"Explanation({', '.join(shown)}{more}; log value {self.log_value:.6g})"
+        return f"Explanation({', '.join(shown)}{more}; {self._heading()})"
+
+    def _heading(self) -> str:
+        return f"log value {self.log_value:.6g}"
 
 
 def most_probable(
@@ -93,18 +119,29 @@ def most_probable(
     over: Names | None = None,
     likelihood: Likelihoods | None = None,
     do: Evidence | None = None,
+    method: "Search | str | None" = None,
+    seed: Seed = 0,
     memory: float | None = None,
 ) -> Explanation:
     """The joint state of the unobserved variables that maximises P(states | evidence).
 
     With `over`, the best joint state of those variables, with the others summed out (marginal
-    MAP). That can cost far more, since every sum must come before any maximum.
+    MAP). That can cost far more, since every sum must come before any maximum. A `method`
+    searches where elimination is too large, and its answer is `optimal` only if that is proved.
 
     >>> from sepset.examples import sprinkler
     >>> best = most_probable(sprinkler(), {"wet": "yes"})
     >>> best.states, round(best.probability, 4)
     ({'cloudy': 'yes', 'sprinkler': 'no', 'rain': 'yes'}, 0.5007)
     """
+    if method is not None:
+        from sepset.inference.searching import searched
+
+        given = encode(model, evidence, likelihood, do)
+        try:
+            return searched(model, given, over, method, allowed_bytes(memory), seed)
+        except ZeroMass:
+            raise impossible(model, given) from None
     return top_k(model, evidence, k=1, over=over, likelihood=likelihood, do=do, memory=memory)[0]
 
 
@@ -128,7 +165,7 @@ def top_k(
     """
     given, allowed = encode(model, evidence, likelihood, do), allowed_bytes(memory)
     positions = explained(model, given, over)
-    mass = _Mass(given, allowed)
+    mass = Mass(given, allowed)
     found = best_explanations(given, positions, checked_count(k, "k", 1), allowed)
     try:
         return [Explanation(model.variables, positions, *each, mass) for each in found]

@@ -1,28 +1,142 @@
-"""What an approximate method is, and what it gives back."""
+"""What an approximate method is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from math import inf
+from time import monotonic
+from typing import ClassVar, Literal, NamedTuple
 
-from sepset.arrays import Floats
+import numpy as np
+
+from sepset.arrays import Floats, Integers
+from sepset.convergence import warn_unconverged
+from sepset.errors import ApproximationError, TooLargeError, counted
 from sepset.inference.exact.problem import Given
-from sepset.options import Option
+from sepset.options import Option, Seed, checked_generator
+from sepset.resources import readable_bytes, stop_if_abandoned
 
 LogZKind = Literal["exact", "estimate", "lower bound", "upper bound"]
+
+_ROUNDING = 1e-10
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What one run may use."""
+
+    memory: float
+    seed: int = 0
+    deadline: float = inf
+    """By `monotonic`. A run that reaches it gives the answer that it has."""
+
+    @classmethod
+    def seeded(cls, memory: float, seed: Seed) -> "Budget":
+        return cls(memory, int(checked_generator(seed).integers(2**63)))
+
+    @property
+    def seconds(self) -> float:
+        """The time that is left."""
+        return self.deadline - monotonic()
+
+    def expired(self) -> bool:
+        """Whether the time is up. Ask between kernel calls, since it also ends abandoned tasks."""
+        stop_if_abandoned()
+        return self.seconds <= 0
+
+    def part(self, share: float) -> "Budget":
+        """The same with this share of the time that is left."""
+        return replace(self, deadline=monotonic() + share * self.seconds)
+
+    def keys(self, count: int) -> Integers:
+        """Keys for `kernels.randomness`; the same ones at every call."""
+        return np.random.default_rng(self.seed).integers(2**63, size=count)
+
+    def require(self, needed: float, what: str, advice: str = "use a smaller model") -> None:
+        """Refuse before taking more bytes than are allowed. `what` is a plural noun."""
+        if needed > self.memory:
+            raise TooLargeError(
+                f"{what} need {readable_bytes(needed)}, and the memory allowed is "
+                f"{readable_bytes(self.memory)}. Raise memory=, or {advice}."
+            )
+
+
+def warn_if_unconverged(method: "Method | Search", result: "Estimate | Found") -> None:
+    """A `tol` of zero asks for every iteration, and for no verdict."""
+    if not result.converged and getattr(method, "tol", True):
+        warn_unconverged(
+            f"{type(method).__name__} had not converged after "
+            f"{counted(result.iterations, 'iteration')}, so its answer may be far off. "
+            f"{method.advice}"
+        )
+
+
+def nothing_possible(advice: str) -> ApproximationError:
+    return ApproximationError(
+        "No joint state of positive probability was found, which does not prove that the evidence "
+        f"is impossible. {advice}"
+    )
 
 
 class Estimate(NamedTuple):
     """Approximate marginals, in an array of all states, and the log of the evidence's mass."""
 
     probabilities: Floats
-    log_z: float
+    log_z: float | None
+    """None from a Markov chain, which cannot know it."""
     log_z_kind: LogZKind
     converged: bool
     iterations: int
+    standard_errors: Floats | None = None
+    """Those of `probabilities`, from a sampler."""
+    log_z_error: float | None = None
+    effective_sample_size: float | None = None
+    """That of the worst variable."""
+    r_hat: float | None = None
+    """That of the worst variable."""
+    method: "Method | None" = None
+    """The method that did the work, if it is not the one that was asked."""
 
 
 class Method(Option, ABC):
     """A way to approximate what `infer` would otherwise compute exactly."""
 
+    advice: ClassVar[str] = "Raise max_iter."
+    """What to try when it has not converged."""
+
     @abstractmethod
-    def estimate(self, given: Given, memory: float) -> Estimate:
+    def estimate(self, given: Given, budget: Budget) -> Estimate:
+        """Raises `ZeroMass` only where the evidence is proved impossible."""
+
+
+class Found(NamedTuple):
+    """The best joint state that a search met."""
+
+    states: Integers
+    """Of every variable, the observed ones and the running values of gates included."""
+    log_value: float
+    """The log of the product of all factors there; -inf if no possible state was met."""
+    upper_bound: float = inf
+    """Proved, on the log value of any joint state."""
+    converged: bool = True
+    iterations: int = 0
+    method: "Search | None" = None
+    """The search that found it, if it is not the one that was asked."""
+
+    @property
+    def optimal(self) -> bool:
+        return closes_gap(self.log_value, self.upper_bound)
+
+
+def closes_gap(log_value: float, upper_bound: float) -> bool:
+    """Whether a value meets its bound, but for the rounding of their sums."""
+    return log_value > -inf and upper_bound - log_value <= _ROUNDING * max(1.0, abs(log_value))
+
+
+class Search(Option, ABC):
+    """A way to look for what `most_probable` would otherwise find exactly."""
+
+    advice: ClassVar[str] = "Raise max_iter."
+
+    @abstractmethod
+    def search(self, given: Given, budget: Budget) -> Found:
         """Raises `ZeroMass` only where the evidence is proved impossible."""

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sepset.inference.methods import LogZKind, Method
+    from sepset.options import Seed
 
 _LINES_SHOWN = 20
 _new = object.__new__
@@ -37,6 +38,7 @@ def infer(
     likelihood: Likelihoods | None = None,
     do: Evidence | None = None,
     method: Method | str | None = None,
+    seed: Seed = 0,
     memory: float | None = None,
 ) -> Posterior:
     """P(v | evidence) for every variable v, or for the `targets`; exact, unless `method` is given.
@@ -60,9 +62,9 @@ def infer(
     wanted = None if names is None else variables.indices(names)
     try:
         if method is not None:
-            from sepset.inference.approximation import ApproximatePosterior
+            from sepset.inference.approximation import approximate
 
-            return ApproximatePosterior(variables, names, given, allowed, method)
+            return approximate(variables, names, given, method, allowed, seed)
         postponed = Postponed(given, wanted, allowed) if given.packed.gates else None
         now = postponed.now if postponed else wanted
         probabilities, log_mass = sums.marginals(given, now, allowed)
@@ -103,7 +105,7 @@ class Posterior(Mapping[str, Marginal]):
     @property
     def log_z(self) -> float:
         """The log of the unnormalised mass that agrees with the evidence."""
-        return self._log_mass + self._given.packed.log_constant if self.exact else self._log_mass
+        return self._log_mass + self._given.packed.log_constant
 
     def _postpone(self, postponed: Postponed) -> None:
         self._postponed, self._ready = postponed, dict(self._places)
@@ -144,10 +146,13 @@ class Posterior(Mapping[str, Marginal]):
 
     def to_array(self) -> Floats:
         """The marginals of a grid, as height x width x states."""
+        return self._in_grid_shape(self._probabilities)
+
+    def _in_grid_shape(self, numbers: Floats) -> Floats:
         sites = sites_of(self._variables)
         if len(self) < len(sites):
             raise EvidenceError("An array needs the marginal of every site; leave out targets=.")
-        return self._probabilities[: len(sites) * len(sites.states)].reshape(*sites.shape, -1)
+        return numbers[: len(sites) * len(sites.states)].reshape(*sites.shape, -1)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each state of each variable: `variable`, `state` and `probability`."""

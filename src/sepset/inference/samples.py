@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 
 from sepset.data.frames import decode_frame
-from sepset.errors import OptionError
 from sepset.inference.evidence import Likelihoods, encode, impossible
 from sepset.inference.exact.choices import draws
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.problem import ZeroMass
 from sepset.models.model import Model
-from sepset.options import checked_count
+from sepset.options import checked_count, checked_generator
 from sepset.variables import Evidence
 
 
@@ -36,11 +35,7 @@ def sample(
     0.7
     """
     given, number = encode(model, evidence, likelihood, do), checked_count(n, "n", 0)
-    try:
-        generator = np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise OptionError(f"seed= takes a whole number from 0, not {seed!r}.") from None
-    keys = generator.integers(2**63, size=len(model.variables))
+    keys = checked_generator(seed).integers(2**63, size=len(model.variables))
     try:
         codes = draws(given, number, keys, allowed_bytes(memory))
     except ZeroMass:

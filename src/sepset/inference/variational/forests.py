@@ -3,7 +3,7 @@
 import numpy as np
 
 from sepset.arrays import Floats, starts
-from sepset.inference.variational.conditioned import Conditioned
+from sepset.inference.conditioned import Conditioned
 from sepset.kernels.messages import add_to_forest
 
 _LEAST_FORESTS = 8

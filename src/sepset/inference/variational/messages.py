@@ -5,12 +5,11 @@ from math import prod
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.errors import TooLargeError
 from sepset.factors.group import FactorGroup, WeightedGroup
+from sepset.inference.conditioned import Conditioned
 from sepset.inference.exact.problem import ZeroMass
-from sepset.inference.variational.conditioned import Conditioned
+from sepset.inference.methods import Budget
 from sepset.kernels.messages import CHANGE, LOG_Z, Bundle, sweep_logs, sweep_pairs
-from sepset.resources import readable_bytes
 
 _WIDEST_RANGE = 200.0
 """While the logs of a variable's factors span less than this in all, no product of their messages
@@ -25,13 +24,9 @@ _CELLS_IN_A_CALL = 1 << 22
 class Messages:
     """`shares` has the power of each factor's messages, by group, if they are not all one."""
 
-    def __init__(self, model: Conditioned, shares: list[Floats] | None, memory: float) -> None:
+    def __init__(self, model: Conditioned, shares: list[Floats] | None, budget: Budget) -> None:
         cells = sum(len(group) * (sum(group.shape) + len(group.shape)) for group in model.groups)
-        if (needed := 8 * (cells + 4 * len(model.log_potentials))) > memory:
-            raise TooLargeError(
-                f"The messages need {readable_bytes(needed)}, and the memory allowed is "
-                f"{readable_bytes(memory)}. Raise memory=, or use a smaller model."
-            )
+        budget.require(8 * (cells + 4 * len(model.log_potentials)), "The messages")
         self._model, self._log_constant = model, model.log_constant
         compact = [_compact_logs(group) for group in model.groups]
         self._logs = shares is not None or not _is_modest(model, [logs for logs, _ in compact])

@@ -1,17 +1,15 @@
 """Loopy belief propagation (Pearl, 1988), and its tree-reweighted form."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from sepset.errors import OptionError
+from sepset.inference.conditioned import conditioned
 from sepset.inference.exact.problem import Given
-from sepset.inference.methods import Estimate, LogZKind, Method
-from sepset.inference.variational.conditioned import conditioned
+from sepset.inference.methods import Budget, Estimate, LogZKind, Method
 from sepset.inference.variational.forests import forest_shares
 from sepset.inference.variational.messages import Messages
-from sepset.options import checked_count, checked_number
+from sepset.options import checked_count, checked_flag, checked_from_zero
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,8 @@ class BeliefPropagation(Method, word="belief-propagation"):
     (False, True, 0.28)
     """
 
+    advice = "Raise max_iter, or add damping."
+
     max_iter: int = 1000
     tol: float = 1e-8
     damping: float = 0.0
@@ -38,22 +38,21 @@ class BeliefPropagation(Method, word="belief-propagation"):
 
     def __post_init__(self) -> None:
         checked_count(self.max_iter, "max_iter", 1)
-        for name, below in {"tol": np.inf, "damping": 1}.items():
-            value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, Real) or value != 0:
-                checked_number(value, f"{name}, unless it is 0,", below=below)
-        for name in ("parallel", "reweighted"):
-            if not isinstance(value := getattr(self, name), bool | np.bool_):
-                raise OptionError(f"{name} must be True or False, not {value!r}.")
+        checked_from_zero(self.tol, "tol")
+        checked_from_zero(self.damping, "damping", below=1)
+        checked_flag(self.parallel, "parallel")
+        checked_flag(self.reweighted, "reweighted")
 
     # Users forbid states with the least double, and a sum of two of those is rightly -inf.
     @np.errstate(over="ignore")
-    def estimate(self, given: Given, memory: float) -> Estimate:
+    def estimate(self, given: Given, budget: Budget) -> Estimate:
         model = conditioned(given)
-        messages = Messages(model, forest_shares(model) if self.reweighted else None, memory)
+        messages = Messages(model, forest_shares(model) if self.reweighted else None, budget)
         for iterations in range(1, self.max_iter + 1):
             change = messages.sweep(float(self.damping), self.parallel, iterations % 2 == 0)
             if (converged := change <= self.tol * (1 - self.damping)) and self.tol:
+                break
+            if budget.expired():
                 break
         # The bound holds only at a fixed point.
         bounds = self.reweighted and converged and self.tol <= 1e-6

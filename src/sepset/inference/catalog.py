@@ -1,0 +1,4 @@
+"""Importing a method puts its word in the table, so this imports them all."""
+
+# ruff: noqa: F401
+from sepset.inference.variational import propagation

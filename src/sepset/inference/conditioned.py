@@ -1,0 +1,83 @@
+"""A model with its evidence, as a potential for each variable and the factors that join them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Floats, Integers, starts
+from sepset.factors.group import FactorGroup, WeightedGroup
+from sepset.inference.exact.problem import Given, ZeroMass
+from sepset.kernels.log_graph import LOG_FACTOR, LogGraph, list_memberships
+
+
+class Conditioned(NamedTuple):
+    """Findings are zeros in the variables' own potentials."""
+
+    cardinalities: Integers
+    state_starts: Integers
+    log_potentials: Floats
+    """For each state. A variable's greatest is zero."""
+    log_constant: float
+    groups: list[FactorGroup]
+    """The factors on two variables or more."""
+
+    def log_graph(self) -> LogGraph:
+        """The same in flat arrays. No shared or weighted table is repeated."""
+        records, scopes, entries = [np.empty(0, LOG_FACTOR)], [np.empty(0, np.int64)], [np.empty(0)]
+        scope = entry = 0
+        for group in self.groups:
+            members, weights = group.scopes, np.ones(1)
+            if isinstance(group, WeightedGroup):
+                tables, weights = group.logs.reshape(1, -1), group.weights
+                if not weights.all():
+                    kept = np.broadcast_to(weights != 0, len(group))
+                    members, weights = members[kept], weights[weights != 0]
+            else:
+                tables = group.log_tables
+            part, numbers = np.empty(len(members), LOG_FACTOR), np.arange(len(members))
+            part["scope"], part["arity"] = scope + numbers * len(group.shape), len(group.shape)
+            part["entry"] = entry + numbers * (tables.shape[1] if len(tables) > 1 else 0)
+            part["weight"] = weights
+            records.append(part)
+            scopes.append(members.ravel())
+            entries.append(tables.ravel())
+            scope, entry = scope + members.size, entry + tables.size
+        held = np.concatenate(scopes)
+        firsts = starts(np.bincount(held, minlength=len(self.cardinalities)))
+        graph = LogGraph(
+            self.state_starts, self.log_potentials, self.log_constant, np.concatenate(records),
+            held, np.concatenate(entries), firsts, np.empty_like(held),
+        )  # fmt: skip
+        list_memberships(graph, firsts.copy())
+        return graph
+
+
+# Users forbid states with the least double, and a sum of two of those is rightly -inf.
+@np.errstate(over="ignore")
+def conditioned(given: Given) -> Conditioned:
+    """Gates become chains, whose running values follow the model's variables."""
+    packed = given.lowered(slice(None)).packed
+    sizes, firsts = packed.cardinalities, packed.state_starts
+    logs, constant, joining = np.zeros(firsts[-1]), 0.0, []
+    for group in packed.groups:
+        if group.conditional and given.intervened:
+            kept = np.flatnonzero(~np.isin(group.scopes[:, -1], given.intervened))
+            group = group.subset(kept, group.scopes[kept])
+        if len(group) and len(group.shape) > 1:
+            joining.append(group)
+        elif len(group):
+            tables = np.broadcast_to(group.log_tables, (len(group), group.tables.shape[1]))
+            if group.shape:
+                states = firsts[group.scopes] + np.arange(group.shape[0])
+                logs += np.bincount(states.ravel(), tables.ravel(), len(logs))
+            else:
+                constant += float(tables.sum())
+    if given.observed:
+        seen, states = np.array(list(given.observed.items())).T
+        ruled_out = np.repeat(np.isin(np.arange(len(sizes)), seen), sizes)
+        ruled_out[firsts[seen] + states] = False
+        logs[ruled_out] = -np.inf
+    peaks = np.maximum.reduceat(logs, firsts[:-1])
+    if (constant := constant + float(peaks.sum())) == -np.inf:
+        raise ZeroMass
+    return Conditioned(sizes, firsts, logs - np.repeat(peaks, sizes), constant, joining)

@@ -1,0 +1,1 @@
+"""Searches for the most probable joint state, where elimination is too large."""

@@ -1,0 +1,1 @@
+"""Approximate inference by drawing joint states."""
