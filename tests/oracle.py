@@ -117,3 +117,18 @@ def grid(height, width, table=((2, 1), (1, 2))):
     pairs = [(i, i + 1) for i in range(len(cells)) if (i + 1) % width]
     pairs += [(i, i + width) for i in range(len(cells) - width)]
     return ss.FactorGraph([ss.FactorGroup(pairs, table)], cells)
+
+
+def tied_tree(seed):
+    """Pairs and triples without a loop, numbered at random, with zeros and many best states."""
+    rng = np.random.default_rng(seed)
+    variables = [ss.Variable(f"v{i}", range(rng.integers(1, 5))) for i in range(14)]
+    factors, joined = [], 1
+    while joined < 13:
+        fresh = variables[joined : joined + rng.integers(1, 3)]
+        scope = [variables[rng.integers(joined)], *fresh][:: rng.choice([1, -1])]
+        table = rng.integers(3, size=[v.cardinality for v in scope])
+        table.flat[0] = 1
+        factors.append(ss.Factor(scope, table))
+        joined += len(fresh)
+    return ss.MarkovNetwork(factors, [variables[i] for i in rng.permutation(14)])

@@ -133,3 +133,4 @@ from .models.spins import potts as potts
 from .variables import Variable as Variable
 
 __version__: str
+from .inference.decoding.dual import DualDecomposition as DualDecomposition

@@ -270,26 +270,3 @@ def _deliver_logs(
                 change = max(change, min(new - old - _ROUNDING * abs(marginal[i]), 1.0))
             message[i], belief[i] = new, belief[i] + share * (new - old)
     return change
-
-
-@kernel
-def add_to_forest(scopes: Integers, roots: Integers, order: Integers, taken: Floats) -> None:
-    """Count each of these factors in `taken` if it closes no cycle. `roots` is a union-find."""
-    for factor in order:
-        scope, apart = scopes[factor], True
-        for i in range(len(scope)):
-            for j in range(i if scope[i] >= 0 else 0):
-                apart &= _root(roots, scope[i]) != _root(roots, scope[j])
-        if apart:
-            taken[factor] += 1.0
-            for variable in scope:
-                if variable >= 0:
-                    roots[_root(roots, variable)] = _root(roots, scope[0])
-
-
-@subroutine
-def _root(roots: Integers, variable: int) -> int:
-    while roots[variable] != variable:
-        roots[variable] = roots[roots[variable]]
-        variable = roots[variable]
-    return variable

@@ -65,34 +65,89 @@ def _operation(combine: Callable[[Any, Any, Any], Any] | None) -> Callable[..., 
     return intrinsic(typing)
 
 
-def _generate_combination(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    arena = context.make_array(signature.args[0])(context, builder, arguments[0])
-    _, at, length, table, weights, rows = arguments
+def _fold_rows(
+    context: Any,
+    builder: Any,
+    places: tuple[Any, Any, Any],
+    length: Any,
+    rows: Any,
+    neutral: float,
+    fold: Callable[[Any, Any, Any], Any],
+) -> Any:
+    """Reduce a table's rows to one by `fold(so far, the row's number, the row)`.
+
+    `places` has an array and an offset for the result, for the table and for the rows' numbers.
+    """
+    (target, at), (tables, table), (numbers, first) = places
     done, double = length.type(0), ir.DoubleType()
     for width in _WIDTHS:
         vector, end = ir.VectorType(double, width), builder.and_(length, length.type(-width))
         with cgutils.for_range_slice(builder, done, end, length.type(width)) as (j, _):
-            sums = cgutils.alloca_once_value(builder, vector(None))
+            result = cgutils.alloca_once_value(builder, vector([neutral] * width))
             with cgutils.for_range(builder, rows) as loop:
                 place = _pointer(
-                    context, builder, arena, weights, loop.index, ir.VectorType(double, 1)
+                    context, builder, numbers, first, loop.index, ir.VectorType(double, 1)
                 )
-                weight = builder.load(builder.bitcast(place, double.as_pointer()))
+                number = builder.load(builder.bitcast(place, double.as_pointer()))
                 row = builder.add(table, builder.mul(loop.index, length))
-                run = builder.load(_pointer(context, builder, arena, row, j, vector), align=8)
-                term = builder.fmul(_repeated(builder, weight, vector), run, flags=_FLAGS)
-                builder.store(builder.fadd(builder.load(sums), term, flags=_FLAGS), sums)
+                run = builder.load(_pointer(context, builder, tables, row, j, vector), align=8)
+                builder.store(
+                    fold(builder.load(result), _repeated(builder, number, vector), run), result
+                )
             builder.store(
-                builder.load(sums), _pointer(context, builder, arena, at, j, vector), align=8
+                builder.load(result), _pointer(context, builder, target, at, j, vector), align=8
             )
         done = end
     return context.get_dummy_value()
+
+
+def _generate_combination(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    arena = context.make_array(signature.args[0])(context, builder, arguments[0])
+    _, at, length, table, weights, rows = arguments
+
+    def fold(total: Any, weight: Any, run: Any) -> Any:
+        return builder.fadd(total, builder.fmul(weight, run, flags=_FLAGS), flags=_FLAGS)
+
+    places = (arena, at), (arena, table), (arena, weights)
+    return _fold_rows(context, builder, places, length, rows, 0.0, fold)
 
 
 def _type_combination(
     context: Any, arena: Any, at: Any, length: Any, table: Any, weights: Any, rows: Any
 ) -> Any:
     return types.void(arena, *[types.int64] * 5), _generate_combination
+
+
+def _generate_maxima(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    target, tables, addends = (
+        context.make_array(signature.args[i])(context, builder, arguments[i]) for i in range(3)
+    )
+    table, first, length, rows, weight = arguments[3:]
+
+    def fold(best: Any, addend: Any, run: Any) -> Any:
+        term = builder.fmul(_repeated(builder, weight, run.type), run, flags=("contract",))
+        return _greater(builder, best, builder.fadd(term, addend, flags=("contract",)))
+
+    places = (target, length.type(0)), (tables, table), (addends, first)
+    return _fold_rows(context, builder, places, length, rows, float("-inf"), fold)
+
+
+def _type_maxima(
+    context: Any,
+    target: Any,
+    tables: Any,
+    addends: Any,
+    table: Any,
+    first: Any,
+    length: Any,
+    rows: Any,
+    weight: Any,
+) -> Any:
+    return types.void(target, tables, addends, *[types.int64] * 4, types.float64), _generate_maxima
+
+
+def _greater(builder: Any, old: Any, term: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", term, old), term, old)
 
 
 def _repeated(builder: Any, number: Any, vector: Any) -> Any:
@@ -109,10 +164,11 @@ def _pointer(context: Any, builder: Any, arena: Any, start: Any, j: Any, vector:
 
 
 add_product = _operation(lambda builder, old, term: builder.fadd(old, term, flags=_FLAGS))
-max_product = _operation(
-    lambda builder, old, term: builder.select(builder.fcmp_ordered(">", term, old), term, old)
-)
+max_product = _operation(_greater)
 set_product = _operation(lambda builder, old, term: term)
 sum_product = _operation(None)
 set_combination = intrinsic(_type_combination)
 """`set_combination(arena, at, length, table, weights, rows)`: a weighted sum of a table's rows."""
+set_maxima = intrinsic(_type_maxima)
+"""`set_maxima(target, tables, addends, table, first, length, rows, weight)`: for each column of a
+table, the greatest over its rows of `weight` times the entry plus `addends[first + row]`."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from sepset.arrays import Floats, starts
 from sepset.inference.conditioned import Conditioned
-from sepset.kernels.messages import add_to_forest
+from sepset.kernels.forests import add_to_forest
 
 _LEAST_FORESTS = 8
 
