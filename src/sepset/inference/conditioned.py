@@ -21,6 +21,11 @@ class Conditioned(NamedTuple):
     groups: list[FactorGroup]
     """The factors on two variables or more."""
 
+    def best_alone(self) -> Integers:
+        """Each variable's first state of greatest potential."""
+        peaks, firsts = np.flatnonzero(self.log_potentials == 0), self.state_starts[:-1]
+        return peaks[np.searchsorted(peaks, firsts)] - firsts
+
     def log_graph(self) -> LogGraph:
         """The same in flat arrays. No shared or weighted table is repeated."""
         records, scopes, entries = [np.empty(0, LOG_FACTOR)], [np.empty(0, np.int64)], [np.empty(0)]

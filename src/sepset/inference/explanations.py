@@ -135,6 +135,7 @@ def most_probable(
     ({'cloudy': 'yes', 'sprinkler': 'no', 'rain': 'yes'}, 0.5007)
     """
     if method is not None:
+        from sepset.inference.methods import Unsuited
         from sepset.inference.searching import searched
 
         given = encode(model, evidence, likelihood, do)
@@ -142,6 +143,8 @@ def most_probable(
             return searched(model, given, over, method, allowed_bytes(memory), seed)
         except ZeroMass:
             raise impossible(model, given) from None
+        except Unsuited as error:
+            raise error.named(model.variables) from None
     return top_k(model, evidence, k=1, over=over, likelihood=likelihood, do=do, memory=memory)[0]
 
 

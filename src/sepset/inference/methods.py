@@ -10,10 +10,11 @@ import numpy as np
 
 from sepset.arrays import Floats, Integers
 from sepset.convergence import warn_unconverged
-from sepset.errors import ApproximationError, TooLargeError, counted
+from sepset.errors import ApproximationError, ModelError, TooLargeError, counted, listing
 from sepset.inference.exact.problem import Given
 from sepset.options import Option, Seed, checked_generator
 from sepset.resources import readable_bytes, stop_if_abandoned
+from sepset.variables import Variables
 
 LogZKind = Literal["exact", "estimate", "lower bound", "upper bound"]
 
@@ -75,6 +76,19 @@ def nothing_possible(advice: str) -> ApproximationError:
         "No joint state of positive probability was found, which does not prove that the evidence "
         f"is impossible. {advice}"
     )
+
+
+class Unsuited(ModelError):
+    """A factor that a method cannot take. The verb puts its variables' names before the `fault`."""
+
+    def __init__(self, scope: Integers, fault: str) -> None:
+        super().__init__(f"A factor {fault}")
+        self.scope, self.fault = scope.tolist(), fault
+
+    def named(self, variables: Variables) -> ModelError:
+        names = [variables.at(each).name for each in self.scope if each < len(variables)]
+        gate = "A gate's factor" if len(names) < len(self.scope) else "The factor"
+        return ModelError(f"{gate}{f' on {listing(names)}' if names else ''} {self.fault}")
 
 
 class Estimate(NamedTuple):
