@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 import sepset as ss
+from sepset.inference.evidence import encode
+from sepset.inference.exact.problem import ZeroMass
+from sepset.inference.methods import Budget
 from sepset.inference.variational import messages
+from tests import oracle
 from tests.gates import wide_or
 
 SCHEDULES = [{}, {"parallel": True}, {"damping": 0.4}, {"reweighted": True}]
@@ -221,3 +225,50 @@ def test_the_least_double_forbids_a_state_without_a_warning():
     model = ss.FactorGraph([*own, pair, ss.FactorGroup([[0]], [0, least], log=True)], [x, y])
     found = ss.infer(model, method="belief-propagation")
     assert (found["y"][1], found.log_z) == pytest.approx((0.75, np.log(4)))
+
+
+@pytest.mark.parametrize("options", SCHEDULES)
+@pytest.mark.parametrize("seed", range(25))
+def test_max_product_is_exact_on_trees_with_or_without_ties(seed, options):
+    for model in (oracle.tied_tree(seed), random_tree(seed)):
+        best = ss.most_probable(model, method=ss.BeliefPropagation(**options))
+        assert best.log_value == pytest.approx(ss.most_probable(model).log_value)
+        assert (best.converged, best.optimal) == (True, True)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_max_product_reports_the_value_of_its_state(seed):
+    rng = np.random.default_rng(seed)
+    model = oracle.random_model(rng, 2000)
+    knowledge = oracle.random_knowledge(rng, model)
+    logs, method = oracle.log_joint(model, **knowledge), ss.BeliefPropagation(20, tol=0)
+    try:
+        found = method.search(encode(model, **knowledge), Budget(np.inf))
+    except (ZeroMass, ss.ImpossibleEvidenceError):
+        assert logs.max() == -np.inf
+    else:
+        assert found.log_value == pytest.approx(logs[tuple(found.states)])
+
+
+@pytest.mark.parametrize("coupling", [-np.inf, -3000, -40, 0.5, 40, 650, 3000, np.inf])
+@pytest.mark.parametrize("kind", ["potts", "general", "weighted"])
+def test_chains_of_any_range_in_logs(kind, coupling, monkeypatch):
+    monkeypatch.setattr(messages, "_WIDEST_RANGE", 0)
+    rng, size = np.random.default_rng(0), 40 if kind == "weighted" else 5
+    table = np.where(np.eye(size) == (coupling > 0), 0.0, -abs(coupling))
+    table += 0 if kind == "potts" else rng.normal(size=table.shape)
+    unary = (rng.normal(size=(1, 9, size)) * 2).round() * min(abs(coupling), 900)
+    unary[0, 4, 1:3] = -np.inf
+    weights = [rng.random((1, 8)) * (np.arange(8) != 6), 1] if kind == "weighted" else 1
+    model = ss.grid(unary, table, weights=weights)
+    agree(ss.infer(model, method="belief-propagation"), ss.infer(model))
+    best = ss.most_probable(model, method="belief-propagation")
+    assert best.log_value == pytest.approx(ss.most_probable(model).log_value)
+
+
+def test_weighted_tables_too_large_to_expand_run_in_logs():
+    rng = np.random.default_rng(0)
+    unary, table = rng.normal(size=(1, 50, 60)), rng.normal(size=(60, 60))
+    model = ss.grid(unary, table, weights=[rng.random((1, 49)), 1])
+    found = ss.infer(model, method="belief-propagation", memory=5e5)
+    np.testing.assert_allclose(found.to_array(), ss.infer(model).to_array(), atol=1e-7)

@@ -8,18 +8,18 @@ _APART, _REACHED = -1, -2
 
 
 @kernel
-def add_to_forest(scopes: Integers, roots: Integers, order: Integers, taken: Floats) -> None:
+def add_to_forest(graph: LogGraph, roots: Integers, order: Integers, taken: Floats) -> None:
     """Count each of these factors in `taken` if it closes no cycle. `roots` is a union-find."""
     for factor in order:
-        scope, apart = scopes[factor], True
+        record, apart = graph.factors[factor], True
+        scope = graph.scopes[record.scope : record.scope + record.arity]
         for i in range(len(scope)):
-            for j in range(i if scope[i] >= 0 else 0):
+            for j in range(i):
                 apart &= root(roots, scope[i]) != root(roots, scope[j])
         if apart:
             taken[factor] += 1.0
             for variable in scope:
-                if variable >= 0:
-                    roots[root(roots, variable)] = root(roots, scope[0])
+                roots[root(roots, variable)] = root(roots, scope[0])
 
 
 @subroutine

@@ -16,6 +16,8 @@ from sepset.kernels.vectors import set_maxima
 FREE = -1
 """In `states`, a variable that has not been given one."""
 
+_NEGLIGIBLE = -60.0
+
 
 class Wiring(NamedTuple):
     """Where the messages of a `LogGraph` lie, and what makes them quick."""
@@ -190,7 +192,7 @@ def visit_cells(
                 value, i = value + sent[unsigned(inner + j)], unsigned(state)
             if not len(sums):
                 peaks[i] = value if value > peaks[i] else peaks[i]
-            elif value > -inf:
+            elif value > -inf and value - peaks[i] > _NEGLIGIBLE:
                 sums[i] += exp(value - peaks[i]) if value < peaks[i] else 1.0
         moved = last - 1
         while moved >= 0 and digits[2, moved] + 1 == digits[1, moved]:

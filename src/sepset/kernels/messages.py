@@ -1,14 +1,13 @@
-"""Sweeps of belief propagation over one group of factors.
+"""Sweeps of belief propagation over one group of pairs, in linear numbers.
 
 A variable's belief is its own potential times all its messages, so what it sends to a factor is
-that belief over the factor's message. A message is zero only at a state that is impossible, where
-0 / 0 can be taken as 0. Each sweep reads `beliefs` and changes `updated`, which are one array in a
-sequential schedule. It visits the factors `first`, `first + step`, ... up to `end`, and writes the
-greatest change of a message to `report[CHANGE]`. With a damping of one, nothing changes, and the
-factors' terms of the Bethe log Z are added to `report[LOG_Z]`.
+that belief over the factor's message. Each sweep reads `beliefs` and changes `updated`, which are
+one array in a sequential schedule. It visits the factors `first`, `first + step`, ... up to `end`,
+and writes the greatest change of a message to `report[CHANGE]`. With a damping of one, nothing
+changes, and the factors' terms of the Bethe log Z are added to `report[LOG_Z]`.
 """
 
-from math import exp, inf, log, log1p
+from math import log
 from typing import NamedTuple
 
 from sepset.arrays import Floats, Integers
@@ -16,10 +15,6 @@ from sepset.kernels.compilation import inlined, kernel, subroutine, unsigned
 from sepset.kernels.vectors import set_combination, set_product, sum_product
 
 CHANGE, LOG_Z = range(2)
-
-# Hard loops can square a message in every sweep, which must not overflow into a false zero.
-_LEAST_LOG = -1e250
-_ROUNDING = 1e-13
 
 
 class Bundle(NamedTuple):
@@ -30,8 +25,6 @@ class Bundle(NamedTuple):
     shape: Integers
     tables: Floats
     """One flat table, or one for each factor."""
-    shares: Floats
-    """The power of each factor's messages in a belief: one number, or one for each factor."""
     messages: Floats
     """For each factor, its messages to each of its variables in turn."""
 
@@ -161,112 +154,3 @@ def _potts_message(
     for i in range(count):
         received[i] = apart * (total - sent[i]) + alike * sent[i]
     received[leader] = apart * rest + alike * sent[leader]
-
-
-@kernel
-def sweep_logs(
-    bundle: Bundle,
-    beliefs: Floats,
-    updated: Floats,
-    first: int,
-    end: int,
-    step: int,
-    damping: float,
-    work: Floats,
-    digits: Integers,
-    report: Floats,
-) -> bool:
-    """Any factors, in logs. False if some factor turns out to have no mass.
-
-    `work` has three rows as long as a factor's messages, and `digits` two as long as its scope.
-    """
-    shape, sent, peaks, sums, offsets = bundle.shape, work[0], work[1], work[2], digits[1]
-    for factor in range(first, end, step):
-        table, messages = bundle.tables[factor % len(bundle.tables)], bundle.messages[factor]
-        share, at = bundle.shares[factor % len(bundle.shares)], 0
-        for axis in range(len(shape)):
-            offsets[axis] = digits[0, axis] = at
-            for place in range(
-                bundle.places[factor, axis], bundle.places[factor, axis] + shape[axis]
-            ):
-                sent[at] = beliefs[place] - messages[at] if beliefs[place] > -inf else -inf
-                peaks[at], sums[at], at = -inf, 0.0, at + 1
-        _marginalize(table, share, shape, digits, sent, peaks, sums)
-
-        for axis in range(len(shape)):
-            start, stop, top = offsets[axis], offsets[axis] + shape[axis], -inf
-            for i in range(start, stop):
-                peaks[i] += log(sums[i]) if sums[i] else 0.0
-                top = max(top, peaks[i])
-            if top == -inf:
-                return False
-            if damping < 1.0:
-                belief = updated[bundle.places[factor, axis] :]
-                change = _deliver_logs(
-                    peaks[start:stop], sent[start:], messages[start:], belief, share, damping
-                )
-                report[CHANGE] = max(report[CHANGE], change)
-            elif axis == 0:
-                mass = 0.0
-                for i in range(start, stop):
-                    mass += exp(peaks[i] - top)
-                report[LOG_Z] += share * (top + log(mass))
-    return True
-
-
-@subroutine
-def _marginalize(
-    table: Floats,
-    share: float,
-    shape: Integers,
-    digits: Integers,
-    sent: Floats,
-    peaks: Floats,
-    sums: Floats,
-) -> None:
-    """The marginals of a factor's belief, each as a peak and a sum relative to it."""
-    states, offsets = digits[0], digits[1]
-    for cell in range(len(table)):
-        if table[cell] > -inf:
-            value = table[cell] / share
-            for axis in range(len(shape)):
-                value += sent[unsigned(states[axis])]
-            for axis in range(len(shape) if value > -inf else 0):
-                i = unsigned(states[axis])
-                ratio = exp(-abs(value - peaks[i]))
-                sums[i] = sums[i] * ratio + 1.0 if value > peaks[i] else sums[i] + ratio
-                peaks[i] = max(peaks[i], value)
-        for axis in range(len(shape) - 1, -1, -1):
-            states[axis] += 1
-            if states[axis] < offsets[axis] + shape[axis]:
-                break
-            states[axis] = offsets[axis]
-
-
-@subroutine
-def _deliver_logs(
-    marginal: Floats, sent: Floats, message: Floats, belief: Floats, share: float, damping: float
-) -> float:
-    """Replace a message, and return its greatest change.
-
-    A fall counts in proportion to the state's belief, since round a hard loop it may never end.
-    A rise counts in full, since a state of no belief may yet overtake the others.
-    """
-    top = best = before = -inf
-    for i in range(len(marginal)):
-        best, before = max(best, marginal[i]), max(before, sent[i] + message[i])
-        top = max(top, marginal[i] - sent[i]) if marginal[i] > -inf else top
-    change = 0.0
-    for i in range(len(marginal)):
-        old = new = message[i]
-        if sent[i] > -inf:
-            new = max(marginal[i] - sent[i] - top, _LEAST_LOG) if marginal[i] > -inf else -inf
-            if damping and new > -inf:
-                a, b = new + log1p(-damping), old + log(damping)
-                new = max(a, b) + log1p(exp(-abs(a - b)))
-            weight = exp(max(marginal[i] - best, sent[i] + old - before))
-            change = max(change, weight * min(abs(new - old), 1.0))
-            if new > old:
-                change = max(change, min(new - old - _ROUNDING * abs(marginal[i]), 1.0))
-            message[i], belief[i] = new, belief[i] + share * (new - old)
-    return change

@@ -1,4 +1,4 @@
-"""The messages of a run of belief propagation: in linear numbers where that is safe, or in logs."""
+"""The messages of sum-product in linear numbers, for the models where that is safe."""
 
 from math import prod
 
@@ -7,9 +7,8 @@ import numpy as np
 from sepset.arrays import Floats
 from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.inference.conditioned import Conditioned
-from sepset.inference.exact.problem import ZeroMass
 from sepset.inference.methods import Budget
-from sepset.kernels.messages import CHANGE, LOG_Z, Bundle, sweep_logs, sweep_pairs
+from sepset.kernels.messages import CHANGE, LOG_Z, Bundle, sweep_pairs
 
 _WIDEST_RANGE = 200.0
 """While the logs of a variable's factors span less than this in all, no product of their messages
@@ -22,27 +21,22 @@ _CELLS_IN_A_CALL = 1 << 22
 
 
 class Messages:
-    """`shares` has the power of each factor's messages, by group, if they are not all one."""
+    """For a model that passes `is_modest`."""
 
-    def __init__(self, model: Conditioned, shares: list[Floats] | None, budget: Budget) -> None:
-        cells = sum(len(group) * (sum(group.shape) + len(group.shape)) for group in model.groups)
-        budget.require(8 * (cells + 4 * len(model.log_potentials)), "The messages")
+    def __init__(self, model: Conditioned, budget: Budget) -> None:
+        budget.require(_bytes(model), "The messages")
         self._model, self._log_constant = model, model.log_constant
-        compact = [_compact_logs(group) for group in model.groups]
-        self._logs = shares is not None or not _is_modest(model, [logs for logs, _ in compact])
-        self._own = model.log_potentials if self._logs else _exp(model.log_potentials)
-        self._beliefs, self._bundles = self._own.copy(), list[tuple[Bundle, bool]]()
-        for number, (group, (logs, potts)) in enumerate(zip(model.groups, compact, strict=True)):
-            logs = group.log_tables if self._logs else logs
-            if (peaks := logs.max(axis=1, keepdims=True)).min() == -np.inf:
-                raise ZeroMass
+        self._beliefs, self._bundles = _exp(model.log_potentials), list[tuple[Bundle, bool]]()
+        for group in model.groups:
+            logs, potts = _compact_logs(group)
+            logs = group.weighted(logs[0]) if isinstance(group, WeightedGroup) else logs
+            peaks = logs.max(axis=1, keepdims=True)
             self._log_constant += float(peaks.mean()) * len(group)
             bundle = Bundle(
                 model.state_starts[group.scopes],
                 np.array(group.shape),
-                logs - peaks if self._logs else _exp(logs - peaks),
-                np.ones(1) if shares is None else shares[number],
-                np.full((len(group), sum(group.shape)), 0.0 if self._logs else 1.0),
+                np.ascontiguousarray(_exp(logs - peaks)),
+                np.ones((len(group), sum(group.shape))),
             )
             self._bundles.append((bundle, potts))
 
@@ -58,53 +52,53 @@ class Messages:
             length, cells = bundle.messages.shape[1], prod(bundle.shape.tolist())
             factors, most = range(len(bundle.places))[::step], _CELLS_IN_A_CALL // cells + 1
             for some in (factors[first : first + most] for first in range(0, len(factors), most)):
-                arguments = self._beliefs, updated, some.start, some.stop, step, damping
-                if not self._logs:
-                    work = np.empty(3 * length + 2 * cells)
-                    sweep_pairs(bundle, potts, *arguments, work, report)
-                    continue
-                digits = np.empty((2, len(bundle.shape)), np.int64)
-                if not sweep_logs(bundle, *arguments, np.empty((3, length)), digits, report):
-                    raise ZeroMass
+                span, work = (some.start, some.stop, step), np.empty(3 * length + 2 * cells)
+                sweep_pairs(bundle, potts, self._beliefs, updated, *span, damping, work, report)
         return report
 
     def result(self) -> tuple[Floats, float]:
         """The beliefs, each summing to one, and the Bethe log Z."""
         sizes, firsts = self._model.cardinalities, self._model.state_starts[:-1]
-        beliefs, peaks, counting = self._beliefs, np.zeros(len(sizes)), np.ones(len(sizes))
-        if self._logs:
-            if (peaks := np.maximum.reduceat(beliefs, firsts)).min(initial=0) == -np.inf:
-                raise ZeroMass
-            beliefs = _exp(beliefs - np.repeat(peaks, sizes))
-        for group, (bundle, _) in zip(self._model.groups, self._bundles, strict=True):
-            shares = np.broadcast_to(bundle.shares[:, None], group.scopes.shape)
-            counting -= np.bincount(group.scopes.ravel(), shares.ravel(), len(sizes))
-        totals = np.add.reduceat(beliefs, firsts)
-        log_z = self._pass(self._beliefs, 1.0, False)[LOG_Z] + counting @ (peaks + np.log(totals))
-        return beliefs / np.repeat(totals, sizes), float(log_z) + self._log_constant
+        counting, totals = np.ones(len(sizes)), np.add.reduceat(self._beliefs, firsts)
+        for group in self._model.groups:
+            counting -= np.bincount(group.scopes.ravel(), minlength=len(sizes))
+        log_z = self._pass(self._beliefs, 1.0, False)[LOG_Z] + counting @ np.log(totals)
+        return self._beliefs / np.repeat(totals, sizes), float(log_z) + self._log_constant
+
+
+def is_modest(model: Conditioned, budget: Budget) -> bool:
+    """Whether the factors are positive pairs of a narrow range, whose tables fit the memory."""
+    spans = np.zeros(len(model.cardinalities))
+    for group in model.groups:
+        if len(group.shape) > 2 or (logs := _compact_logs(group)[0]).min() == -np.inf:
+            return False
+        each = np.ptp(logs, axis=1) * (
+            abs(group.weights) if isinstance(group, WeightedGroup) else 1
+        )
+        # A message sums to one, so even a flat one scales a belief down.
+        weights = np.broadcast_to(each[:, None] + np.log(group.shape), group.scopes.shape).ravel()
+        spans += np.bincount(group.scopes.ravel(), weights, len(spans))
+    return bool(spans.max(initial=0) < _WIDEST_RANGE) and _bytes(model) <= budget.memory
+
+
+def _bytes(model: Conditioned) -> int:
+    numbers = 4 * len(model.log_potentials)
+    for group in model.groups:
+        numbers += len(group) * (sum(group.shape) + 2)
+        if isinstance(group, WeightedGroup):
+            numbers += 3 * len(group.weights) * _compact_logs(group)[0].size
+    return 8 * numbers
 
 
 def _compact_logs(group: FactorGroup) -> tuple[Floats, bool]:
-    """The logs of the tables; or, for a Potts table, just those of differing and of agreeing."""
-    weighted, size = group if isinstance(group, WeightedGroup) else None, group.shape[0]
-    logs = weighted.logs.reshape(1, -1) if weighted else group.log_tables
+    """The logs before any weights; for a Potts table, just those of differing and of agreeing."""
+    logs = group.logs.reshape(1, -1) if isinstance(group, WeightedGroup) else group.log_tables
+    size = group.shape[0]
     if group.shape == (size, size) and size > (_MOST_DENSE_STATES if group.shared else 2):
         pairs = logs[:, [1, 0]]
         if (logs == pairs[:, np.eye(size, dtype=int).ravel()]).all():
-            return weighted.weighted(pairs[0]) if weighted else np.ascontiguousarray(pairs), True
-    return group.log_tables, False
-
-
-def _is_modest(model: Conditioned, tables: list[Floats]) -> bool:
-    spans = np.zeros(len(model.cardinalities))
-    for group, logs in zip(model.groups, tables, strict=True):
-        if len(group.shape) > 2 or logs.min() == -np.inf:
-            return False
-        # A message sums to one, so even a flat one scales a belief down.
-        each = np.ptp(logs, axis=1, keepdims=True) + np.log(group.shape)
-        weights = np.broadcast_to(each, group.scopes.shape).ravel()
-        spans += np.bincount(group.scopes.ravel(), weights, len(spans))
-    return bool(spans.max(initial=0) < _WIDEST_RANGE)
+            return pairs, True
+    return logs, False
 
 
 def _exp(logs: Floats) -> Floats:
