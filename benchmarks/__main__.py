@@ -12,6 +12,7 @@ JOBS = {
     "rows": "predict_proba on 100,000 rows",
     "gates": "500 diseases and 4,000 noisy-OR findings",
     "propagation": "belief propagation on grids, beside PGMax",
+    "cuts": "graph cuts and alpha-expansion on images, beside PyMaxflow",
     "em": "an iteration of EM with a tenth of the cells empty",
     "sampling": "forward sampling",
     "reading": "reading the large BIF files",

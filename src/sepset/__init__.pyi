@@ -133,4 +133,5 @@ from .models.spins import potts as potts
 from .variables import Variable as Variable
 
 __version__: str
+from .inference.decoding.cuts import GraphCut as GraphCut
 from .inference.decoding.dual import DualDecomposition as DualDecomposition

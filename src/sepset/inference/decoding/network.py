@@ -1,0 +1,63 @@
+"""The best joint state in which each variable takes one of two states, by one minimum cut."""
+
+from math import inf
+
+import numpy as np
+
+from sepset.arrays import Integers
+from sepset.errors import TooLargeError
+from sepset.inference.conditioned import Conditioned
+from sepset.inference.methods import Budget, Found
+from sepset.kernels.cuts import Pairs, add_pairs, add_variables, sum_pairs, sum_potentials
+from sepset.kernels.flow import (
+    ARC,
+    FINISHED,
+    NODE,
+    SINK,
+    UNFINISHED,
+    Network,
+    plant_trees,
+    push_flow,
+)
+
+_STEPS_IN_A_CALL = 1 << 22
+
+
+class Cutter:
+    """One network's memory, for any number of cuts. `kernels.cuts` describes `choices`."""
+
+    def __init__(self, model: Conditioned, groups: list[Pairs], budget: Budget) -> None:
+        nodes, arcs = len(model.cardinalities), 2 * sum(len(pairs.scopes) for pairs in groups)
+        budget.require((NODE.itemsize + 64) * nodes + ARC.itemsize * arcs, "The arcs of the cut")
+        if max(2 * nodes, arcs) >= 2**31:
+            raise TooLargeError("A cut takes up to a billion variables and pairs; split the model.")
+        self._model, self._groups, self._budget = model, groups, budget
+        queue, orphans = np.empty((2, 1 << nodes.bit_length()), np.int32)
+        self._network = Network(
+            np.empty(nodes, NODE), np.empty(arcs, ARC), np.empty(nodes, np.int8),
+            queue, orphans, np.zeros(4, np.int64),
+        )  # fmt: skip
+
+    def cut(self, choices: Integers) -> Found | None:
+        """The bound is on these choices alone. None if they do not make every factor submodular."""
+        network, own = self._network, (self._model.state_starts, self._model.log_potentials)
+        add_variables(network, *own, choices)
+        if not all(add_pairs(network, pairs, choices) for pairs in self._groups):
+            return None
+        status = plant_trees(network)
+        while status == UNFINISHED:
+            status = push_flow(network, _STEPS_IN_A_CALL)
+            if self._budget.expired():
+                break
+        if status not in (FINISHED, UNFINISHED):
+            return Found(choices[:, 0], -inf, -inf)
+        states = np.where(network.sides == SINK, choices[:, 1], choices[:, 0])
+        value = self.log_value(states)
+        return Found(states, value, value if status == FINISHED else inf, status == FINISHED, 1)
+
+    def log_value(self, states: Integers) -> float:
+        """As `kernels.log_graph.log_value`, whose graph takes longer to build than an easy cut."""
+        own = sum_potentials(self._model.state_starts, self._model.log_potentials, states)
+        return (
+            own + sum(sum_pairs(each, states) for each in self._groups) + self._model.log_constant
+        )

@@ -1,0 +1,227 @@
+"""A minimum cut by the augmenting paths of Boykov and Kolmogorov (2004).
+
+One tree grows from the source and one from the sink. Where they touch, flow is pushed, and the
+nodes that it cuts off look for new parents. A capacity may be infinite. Arcs come in pairs, so
+that the reverse of `arc` is `arc ^ 1`, in the same cache line.
+"""
+
+from math import inf, isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Codes, Integers, Records
+from sepset.kernels.compilation import inlined, kernel, unsigned
+
+NONE = -1
+SOURCE, SINK = 0, 1
+"""The sides; a node of neither tree has `NONE`."""
+UNFINISHED, FINISHED, UNBOUNDED = range(3)
+ARCS, FRONT, BACK, CLOCK = range(4)
+"""The counters: the arcs in use, the ends of the queue, and the paths so far."""
+
+_TERMINAL, _ORPHAN, _FAR = -1, -2, 1 << 30
+
+ARC = np.dtype([("head", np.int32), ("next", np.int32), ("room", np.float64)], align=True)
+NODE = np.dtype(
+    [
+        ("excess", np.float64),  # the room from the source; if negative, that to the sink
+        ("checked", np.int64),  # the clock when `depth` was last known to be right
+        ("depth", np.int32),
+        ("first", np.int32),  # the head of its list of arcs
+        ("parent", np.int32),  # the arc to it
+        ("active", np.bool_),
+    ],
+    align=True,
+)
+
+
+class Network(NamedTuple):
+    nodes: Records
+    arcs: Records
+    sides: Codes
+    queue: Codes
+    """A ring of the active nodes. Its length is a power of two, and more than the nodes."""
+    orphans: Codes
+    """Another such ring."""
+    counters: Integers
+
+
+@inlined
+def join(network: Network, arc: int, one: int, other: int, forward: float, back: float) -> None:
+    """Make `arc`, which is even, and its reverse."""
+    tail, head = network.nodes[unsigned(one)], network.nodes[unsigned(other)]
+    out, home = network.arcs[unsigned(arc)], network.arcs[unsigned(arc + 1)]
+    out.head, out.next, out.room, tail.first = other, tail.first, forward, arc
+    home.head, home.next, home.room, head.first = one, head.first, back, arc + 1
+
+
+@kernel
+def plant_trees(network: Network) -> int:
+    """Saturate the paths of one arc, which on an image are most, and root the trees."""
+    nodes, arcs, sides, back = network.nodes, network.arcs, network.sides, 0
+    for arc in range(0, network.counters[ARCS], 2):
+        out, home = arcs[unsigned(arc)], arcs[unsigned(arc + 1)]
+        tail, head = nodes[unsigned(home.head)], nodes[unsigned(out.head)]
+        flow = _passable(tail.excess, out.room, -head.excess)
+        flow -= _passable(head.excess, home.room, -tail.excess)
+        out.room, home.room = out.room - flow, home.room + flow
+        tail.excess, head.excess = tail.excess - flow, head.excess + flow
+    for number in range(len(nodes)):
+        node = nodes[number]
+        if isnan(node.excess):
+            return UNBOUNDED
+        sides[number] = NONE + (node.excess != 0) + (node.excess < 0)
+        node.parent, node.depth, node.checked, node.active = _TERMINAL, 1, 0, False
+    # A node within its own tree has nowhere to grow.
+    for arc in range(network.counters[ARCS]):
+        side = sides[unsigned(arcs[unsigned(arc ^ 1)].head)]
+        beyond = side != sides[unsigned(arcs[unsigned(arc)].head)]
+        growing = beyond & (side != NONE) & (arcs[unsigned(arc ^ (side & 1))].room > 0)
+        nodes[unsigned(arcs[unsigned(arc ^ 1)].head)].active |= growing
+    for number in range(len(nodes)):
+        network.queue[unsigned(back)] = number
+        back += nodes[number].active
+    network.counters[FRONT], network.counters[BACK], network.counters[CLOCK] = 0, back, 0
+    return UNFINISHED
+
+
+@inlined
+def _passable(supply: float, room: float, demand: float) -> float:
+    least = supply if supply < demand else demand
+    least = room if room < least else least
+    return least if least > 0 else 0.0
+
+
+@kernel
+def push_flow(network: Network, steps: int) -> int:
+    """Go on for about so many steps. When `FINISHED`, the sink's tree is one side of a best cut."""
+    nodes, arcs, sides, counters = network.nodes, network.arcs, network.sides, network.counters
+    while counters[FRONT] < counters[BACK]:
+        if steps < 0:
+            return UNFINISHED
+        number = network.queue[unsigned(counters[FRONT] & (len(network.queue) - 1))]
+        node, side = nodes[unsigned(number)], sides[unsigned(number)]
+        arc = node.first if side != NONE else NONE
+        while arc != NONE:
+            reached, steps = arcs[unsigned(arc)].head, steps - 1
+            if arcs[unsigned(arc ^ side)].room > 0:
+                other = nodes[unsigned(reached)]
+                if sides[unsigned(reached)] == 1 - side:
+                    break
+                if sides[unsigned(reached)] == NONE:
+                    sides[unsigned(reached)], other.checked, other.depth = side, 0, _FAR
+                    _activate(network, reached)
+                if other.checked <= node.checked and other.depth > node.depth:
+                    other.parent, other.checked, other.depth = arc ^ 1, node.checked, node.depth + 1
+            arc = arcs[unsigned(arc)].next
+        if arc == NONE:
+            node.active, counters[FRONT] = False, counters[FRONT] + 1
+            continue
+        counters[CLOCK] += 1
+        flow, length = _bottleneck(network, arc ^ side)
+        if flow == inf:
+            return UNBOUNDED
+        steps -= length + _adopt(network, _augment(network, arc ^ side, flow))
+    return FINISHED
+
+
+@inlined
+def _activate(network: Network, number: int) -> None:
+    if not network.nodes[unsigned(number)].active:
+        network.nodes[unsigned(number)].active = True
+        network.queue[unsigned(network.counters[BACK] & (len(network.queue) - 1))] = number
+        network.counters[BACK] += 1
+
+
+@inlined
+def _bottleneck(network: Network, bridge: int) -> tuple[float, int]:
+    """The least room on the path through an arc from the source's tree, and the path's length."""
+    nodes, arcs = network.nodes, network.arcs
+    flow, length = arcs[unsigned(bridge)].room, 0
+    for side in range(2):
+        node = nodes[unsigned(arcs[unsigned(bridge ^ 1 ^ side)].head)]
+        while node.parent != _TERMINAL:
+            room, length = arcs[unsigned(node.parent ^ 1 ^ side)].room, length + 1
+            flow = room if room < flow else flow
+            node = nodes[unsigned(arcs[unsigned(node.parent)].head)]
+        flow = abs(node.excess) if abs(node.excess) < flow else flow
+    return flow, length
+
+
+@inlined
+def _augment(network: Network, bridge: int, flow: float) -> int:
+    """Push the flow, and return how many orphans that leaves at the end of their ring."""
+    nodes, arcs, count = network.nodes, network.arcs, 0
+    arcs[unsigned(bridge)].room -= flow
+    arcs[unsigned(bridge ^ 1)].room += flow
+    for side in range(2):
+        number = arcs[unsigned(bridge ^ 1 ^ side)].head
+        while number != NONE:
+            node = nodes[unsigned(number)]
+            if node.parent == _TERMINAL:
+                node.excess += flow if side == SINK else -flow
+                left, above = node.excess, NONE
+            else:
+                along = node.parent ^ 1 ^ side
+                arcs[unsigned(along)].room -= flow
+                arcs[unsigned(along ^ 1)].room += flow
+                left, above = arcs[unsigned(along)].room, arcs[unsigned(node.parent)].head
+            if left == 0:
+                # Those nearest the root go first, since the others may then hang from them.
+                node.parent, count = _ORPHAN, count + 1
+                network.orphans[unsigned(len(network.orphans) - count)] = number
+            number = above
+    return count
+
+
+@inlined
+def _adopt(network: Network, count: int) -> int:
+    """Give each orphan the shallowest parent that is rooted, or free it. Returns the steps."""
+    nodes, arcs, sides, orphans = network.nodes, network.arcs, network.sides, network.orphans
+    front, back, mask, clock = -count, 0, len(orphans) - 1, network.counters[CLOCK]
+    while front < back:
+        number, front = orphans[unsigned(front & mask)], front + 1
+        node, side = nodes[unsigned(number)], sides[unsigned(number)]
+        arc, best, least = node.first, NONE, _FAR
+        while arc != NONE:
+            other = arcs[unsigned(arc)].head
+            if arcs[unsigned(arc ^ 1 ^ side)].room > 0 and sides[unsigned(other)] == side:
+                depth = _depth(network, other, clock)
+                if depth < least:
+                    best, least = arc, depth
+            arc = arcs[unsigned(arc)].next
+        if best != NONE:
+            node.parent, node.checked, node.depth = best, clock, least + 1
+            continue
+        arc, sides[unsigned(number)] = node.first, NONE
+        while arc != NONE:
+            other = arcs[unsigned(arc)].head
+            if sides[unsigned(other)] == side:
+                if arcs[unsigned(arc ^ 1 ^ side)].room > 0:
+                    _activate(network, other)
+                if nodes[unsigned(other)].parent == arc ^ 1:
+                    nodes[unsigned(other)].parent = _ORPHAN
+                    orphans[unsigned(back & mask)], back = other, back + 1
+            arc = arcs[unsigned(arc)].next
+    return 8 * (back + count)
+
+
+@inlined
+def _depth(network: Network, number: int, clock: int) -> int:
+    """How far a node is from its terminal; `_FAR` if it hangs from an orphan."""
+    nodes, arcs = network.nodes, network.arcs
+    node, depth = nodes[unsigned(number)], 0
+    while node.checked != clock:
+        if node.parent == _ORPHAN:
+            return _FAR
+        if node.parent == _TERMINAL:
+            node.checked, node.depth = clock, 1
+        else:
+            node, depth = nodes[unsigned(arcs[unsigned(node.parent)].head)], depth + 1
+    depth += node.depth
+    node, left = nodes[unsigned(number)], depth
+    while node.checked != clock:
+        node.checked, node.depth, left = clock, left, left - 1
+        node = nodes[unsigned(arcs[unsigned(node.parent)].head)]
+    return depth
