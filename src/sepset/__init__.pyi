@@ -133,5 +133,6 @@ from .models.spins import potts as potts
 from .variables import Variable as Variable
 
 __version__: str
+from .inference.decoding.annealing import Annealing as Annealing
 from .inference.decoding.cuts import GraphCut as GraphCut
 from .inference.decoding.dual import DualDecomposition as DualDecomposition

@@ -1,0 +1,130 @@
+"""One run of simulated annealing, at temperatures that suit the model."""
+
+from collections.abc import Iterator
+from math import ceil, inf
+
+import numpy as np
+
+from sepset.arrays import Floats, Integers
+from sepset.inference.conditioned import Conditioned
+from sepset.inference.methods import Budget
+from sepset.inference.sampling.pacing import stages, sweeps_in_a_call
+from sepset.inference.sampling.spins import SpinChains, Spins
+from sepset.inference.sampling.starts import best_states, possible_state, possible_states
+from sepset.inference.sampling.tables import around_variables, ranges, softened
+from sepset.kernels.annealing import anneal, list_conditional_logs
+from sepset.kernels.lanes import LANES
+from sepset.kernels.log_graph import LogGraph, log_value
+from sepset.resources import thread_count
+
+# No one penalty suits every model, so the runs take these multiples of a factor's range in turn.
+_PENALTIES = 1.0, 0.5, 2.0
+_MOST_GREEDY_SWEEPS = 1000
+_LEAST_STAGES = 200
+# Single precision keeps the differences that matter only up to about here.
+_STRONGEST_SPINS = 1e4
+
+
+class Walker:
+    """A joint state, and the best that it has been, on a graph whose factors have no zeros."""
+
+    def __init__(self, graph: LogGraph, states: Integers) -> None:
+        self._graph, self._states, self.best = graph, states, states.copy()
+        self.logs, self._values = np.empty(len(graph.log_potentials)), np.zeros(2)
+        self._weights = np.empty(np.diff(graph.state_starts).max(initial=1))
+        list_conditional_logs(graph, states, self.logs)
+
+    def advance(self, temperature: float, sweeps: int, key: int) -> int:
+        return anneal(
+            self._graph, self._states, self.logs, temperature, sweeps, key, self.best,
+            self._values, self._weights,
+        )  # fmt: skip
+
+    def climb(self, budget: Budget) -> Integers:
+        """Make greedy sweeps until no variable gains by moving."""
+        for _ in range(_MOST_GREEDY_SWEEPS):
+            if not self.advance(0.0, 1, 0) or budget.expired():
+                break
+        return self._states
+
+
+class Cooling:
+    """What the runs on one model share."""
+
+    def __init__(self, model: Conditioned, budget: Budget) -> None:
+        graph = model.log_graph()
+        each = 2 * graph.log_potentials.nbytes + 12 * graph.state_starts.nbytes
+        shared = 2 * (graph.factors.nbytes + graph.scopes.nbytes + graph.entries.nbytes)
+        budget.require(shared + thread_count() * each, "The runs of annealing")
+        possible, self._budget = possible_states(graph, budget), budget
+        self._graph = graph._replace(
+            log_potentials=np.where(possible, graph.log_potentials, -np.inf)
+        )
+        self._spins = Spins.of(model, _STRONGEST_SPINS)
+        self.width = LANES if self._spins else 1
+        """How many runs go together."""
+        spans, hard = ranges(graph)
+        self._hard, own = bool(hard.any()), -graph.log_potentials[possible]
+        self._span = _quantile(np.append(spans, own if self._hard else []), 0.9)
+        # No gain round a variable pays for a zero at this penalty.
+        barrier = 2 * around_variables(graph, spans).max(initial=0) + own[own < 1e9].max(initial=0)
+        self._walled = self._graph._replace(entries=softened(graph, barrier + 1))
+        self._work = 8 * len(possible) + int(np.diff(graph.membership_starts) @ model.cardinalities)
+        self._hottest, self._coldest = self._temperatures(budget)
+
+    def run(
+        self, task: int, count: int, sweeps: int, budget: Budget
+    ) -> list[tuple[Integers, float]]:
+        """The ends of `count` runs, at most `width`."""
+        generator = np.random.default_rng([budget.seed, task])
+        key, cooling = int(generator.integers(2**63)), budget.part(0.9)
+        if self._spins:
+            chains = SpinChains(self._spins, key, count)
+            for temperature, some in self._schedule(sweeps, self._spins.work, cooling):
+                chains.temper(1 / temperature, 1 / temperature)
+                chains.advance(some)
+            return [self._finished(states, key) for states in chains.states()]
+        walker = Walker(self._softened(_PENALTIES[task % len(_PENALTIES)]), self._start(key))
+        for temperature, some in self._schedule(sweeps, self._work, cooling):
+            walker.advance(temperature, some, int(generator.integers(2**63)))
+        return [self._finished(walker.best, key)]
+
+    def _softened(self, penalty: float) -> LogGraph:
+        return self._graph._replace(entries=softened(self._graph, penalty * self._span))
+
+    def _start(self, key: int) -> Integers:
+        noise = np.random.default_rng(key).random(len(self._graph.log_potentials))
+        # A state that its own potential all but forbids would swamp the running value.
+        return best_states(self._graph, np.where(self._graph.log_potentials > -1e9, noise, -1.0))
+
+    def _temperatures(self, budget: Budget) -> tuple[float, float]:
+        """From what it costs to move each variable out of a local optimum."""
+        walker = Walker(self._softened(1.0), self._start(budget.seed))
+        states, firsts = walker.climb(budget.part(0.1)), self._graph.state_starts[:-1]
+        held = walker.logs[firsts + states]
+        walker.logs[firsts + states] = -inf
+        gaps = held - np.maximum.reduceat(walker.logs, firsts)
+        hottest = max(_quantile(gaps, 0.5) / 3, self._span / 3)
+        return hottest, min(_quantile(gaps, 0.1), hottest) / 6
+
+    def _schedule(self, sweeps: int, work: int, budget: Budget) -> Iterator[tuple[float, int]]:
+        """Temperatures that fall geometrically, each with its sweeps."""
+        some = min(ceil(sweeps / _LEAST_STAGES), sweeps_in_a_call(16 * work))
+        for share in stages(ceil(sweeps / some), budget):
+            yield self._hottest * (self._coldest / self._hottest) ** share, some
+
+    def _finished(self, states: Integers, key: int) -> tuple[Integers, float]:
+        graph, budget = self._graph, self._budget
+        states = Walker(self._walled, states).climb(budget)
+        if self._hard and log_value(graph, states) == -inf:
+            repaired = possible_state(graph, key, budget, near=states)
+            if repaired is not None:
+                states = Walker(self._walled, repaired.copy()).climb(budget)
+                states = states if log_value(graph, states) > -inf else repaired
+        return states, log_value(graph, states)
+
+
+def _quantile(gaps: Floats, share: float) -> float:
+    """Among those that are neither ties nor prohibitions; 1 if there is none."""
+    gaps = gaps[(gaps > 1e-10) & (gaps < 1e100)]
+    return float(np.quantile(gaps, share)) if len(gaps) else 1.0

@@ -1,0 +1,40 @@
+"""Fitting sweeps, schedules and repeated runs to a deadline."""
+
+from collections.abc import Iterator
+from math import ceil, inf
+from time import monotonic
+
+from sepset.inference.methods import Budget
+from sepset.resources import thread_count
+
+WORK_IN_A_CALL = 1 << 24
+"""A unit of work is about a nanosecond or two."""
+
+
+def sweeps_in_a_call(work: int) -> int:
+    return max(1, WORK_IN_A_CALL // max(work, 1))
+
+
+def stages(count: int, budget: Budget) -> Iterator[float]:
+    """Shares of a schedule that rise to 1: `count` even steps, or longer ones if time is short."""
+    started, seconds, share, step = monotonic(), budget.seconds, 0.0, 0
+    while share < 1:
+        step += 1
+        hurried = 1.0 if budget.expired() else (monotonic() - started) / seconds
+        yield (share := min(max(step / count, hurried), 1.0))
+
+
+def waves(count: int, wanted: int, budget: Budget) -> Iterator[tuple[range, Budget]]:
+    """Tasks to run side by side, and the time that they may take.
+
+    The first `wanted` of the `count` tasks share the time; others follow while they fit in it.
+    """
+    width, needed = thread_count(), 0.0
+    planned = ceil(min(count, wanted) / width)
+    for wave, first in enumerate(range(0, count, width)):
+        if wave and (budget.expired() or (wave >= planned and budget.seconds < needed)):
+            return
+        started = monotonic()
+        share = budget if budget.deadline == inf else budget.part(0.95 / max(planned - wave, 1))
+        yield range(first, min(first + width, count)), share
+        needed = monotonic() - started
