@@ -136,3 +136,6 @@ __version__: str
 from .inference.decoding.annealing import Annealing as Annealing
 from .inference.decoding.cuts import GraphCut as GraphCut
 from .inference.decoding.dual import DualDecomposition as DualDecomposition
+from .inference.sampling.annealed import AnnealedImportanceSampling as AnnealedImportanceSampling
+from .inference.sampling.clusters import SwendsenWang as SwendsenWang
+from .inference.sampling.gibbs import Gibbs as Gibbs

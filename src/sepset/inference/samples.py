@@ -1,16 +1,22 @@
-"""Exact, independent samples."""
+"""Samples: exact and independent, or from Markov chains."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from sepset.arrays import Codes
 from sepset.data.frames import decode_frame
 from sepset.inference.evidence import Likelihoods, encode, impossible
 from sepset.inference.exact.choices import draws
 from sepset.inference.exact.planning import allowed_bytes
-from sepset.inference.exact.problem import ZeroMass
+from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.models.model import Model
-from sepset.options import checked_count, checked_generator
+from sepset.options import checked_count, checked_generator, chosen
 from sepset.variables import Evidence
+
+if TYPE_CHECKING:
+    from sepset.inference.sampling.driver import ChainMethod
 
 
 def sample(
@@ -20,6 +26,7 @@ def sample(
     evidence: Evidence | None = None,
     likelihood: Likelihoods | None = None,
     do: Evidence | None = None,
+    method: "ChainMethod | str | None" = None,
     seed: int | np.random.Generator | None = None,
     memory: float | None = None,
 ) -> pd.DataFrame:
@@ -29,15 +36,37 @@ def sample(
     undirected model, costs one elimination; no draw is ever rejected or weighted. Without a
     `seed` the draws are fresh.
 
+    With `method=Gibbs()` or `SwendsenWang()` the model may be of any width, but the draws are
+    dependent: each chain's in order, one chain after another. It warns if they had not converged.
+
     >>> from sepset.examples import sprinkler
     >>> rows = sample(sprinkler(), 10_000, evidence={"wet": "yes"}, seed=0)
     >>> float((rows["rain"] == "yes").mean().round(1))
     0.7
     """
     given, number = encode(model, evidence, likelihood, do), checked_count(n, "n", 0)
-    keys = checked_generator(seed).integers(2**63, size=len(model.variables))
+    generator, count = checked_generator(seed), len(model.variables)
     try:
-        codes = draws(given, number, keys, allowed_bytes(memory))
+        if method is None:
+            codes = draws(
+                given, number, generator.integers(2**63, size=count), allowed_bytes(memory)
+            )
+        else:
+            codes = _from_chains(given, number, count, method, allowed_bytes(memory), generator)
     except ZeroMass:
         raise impossible(model, given) from None
     return decode_frame(model.variables.ordered, codes)
+
+
+def _from_chains(
+    given: Given, number: int, count: int, method: object, memory: float, seed: np.random.Generator
+) -> Codes:
+    # Exact draws should not wait for these imports.
+    from sepset.inference import catalog  # noqa: F401
+    from sepset.inference.methods import Budget, warn_if_unconverged
+    from sepset.inference.sampling.driver import ChainMethod
+
+    chains = chosen(method, ChainMethod, "method")
+    codes, course = chains.draws(given, number, count, Budget.seeded(memory, seed))
+    warn_if_unconverged(chains, course)
+    return codes

@@ -9,7 +9,7 @@ from sepset.arrays import Floats, Integers
 from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Budget
 from sepset.inference.sampling.pacing import stages, sweeps_in_a_call
-from sepset.inference.sampling.spins import SpinChains, Spins
+from sepset.inference.sampling.spins import STRONGEST, SpinChains, Spins
 from sepset.inference.sampling.starts import best_states, possible_state, possible_states
 from sepset.inference.sampling.tables import around_variables, ranges, softened
 from sepset.kernels.annealing import anneal, list_conditional_logs
@@ -21,8 +21,6 @@ from sepset.resources import thread_count
 _PENALTIES = 1.0, 0.5, 2.0
 _MOST_GREEDY_SWEEPS = 1000
 _LEAST_STAGES = 200
-# Single precision keeps the differences that matter only up to about here.
-_STRONGEST_SPINS = 1e4
 
 
 class Walker:
@@ -60,7 +58,7 @@ class Cooling:
         self._graph = graph._replace(
             log_potentials=np.where(possible, graph.log_potentials, -np.inf)
         )
-        self._spins = Spins.of(model, _STRONGEST_SPINS)
+        self._spins = Spins.of(model, STRONGEST)
         self.width = LANES if self._spins else 1
         """How many runs go together."""
         spans, hard = ranges(graph)

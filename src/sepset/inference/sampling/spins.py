@@ -1,15 +1,19 @@
 """Chains on a binary pairwise model, eight at a time in the lanes of a vector."""
 
 from math import log
-from typing import ClassVar
 
 import numpy as np
 
 from sepset.arrays import Floats, Integers, starts
 from sepset.inference.conditioned import Conditioned
+from sepset.inference.methods import Budget
 from sepset.inference.sampling.potts import as_potts
+from sepset.inference.sampling.samplers import Sampler, Team
 from sepset.kernels.lanes import GENERATOR_WORDS, LANES
 from sepset.kernels.spins import Neighbors, list_neighbors, sweep_spins, total_by_pattern
+
+STRONGEST = 1e4
+"""Beside greater log odds ratios, single precision would lose the differences that matter."""
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 _NO_SUMS = np.empty(0, np.float32)
@@ -17,8 +21,10 @@ _NO_SUMS = np.empty(0, np.float32)
 _MOST_SUMMED = 128
 
 
-class Spins:
+class Spins(Sampler):
     """The logs of a model as a constant, a term for each site at 1, and one for each such pair."""
+
+    width, rounding = LANES, 4e-6
 
     def __init__(self, model: Conditioned, ends: Integers, couplings: Floats, leanings: Floats):
         count = len(model.cardinalities)
@@ -38,7 +44,9 @@ class Spins:
         )  # fmt: skip
         list_neighbors(ends, self.couplings / log(2), self.neighbors, firsts.copy())
         self.work = ends.size + 4 * count
-        """That of a sweep, in the units of `pacing`."""
+        self.tallied, self.shared_bytes, self.team_bytes = count, 20 * ends.size, 128 * count
+        self.settled = np.isinf(self.fields)
+        self.fixed = np.where(self.settled, self.fields > 0, np.nan)
 
     @classmethod
     def of(cls, model: Conditioned, strongest: float) -> "Spins | None":
@@ -49,18 +57,27 @@ class Spins:
             cls(model, *potts) if 2 * np.abs(potts.couplings).max(initial=0) <= strongest else None
         )
 
+    def teams(self, chains: int, budget: Budget) -> tuple[list[Team], bool]:
+        firsts = range(0, chains, LANES)
+        return [
+            SpinChains(self, key, min(LANES, chains - first), extremes=not first)
+            for first, key in zip(firsts, budget.keys(len(firsts)).tolist(), strict=True)
+        ], True
 
-class SpinChains:
-    """Up to eight chains from random starts. The first `extremes` start all at 0 and all at 1."""
+    def for_all_states(self, probabilities: Floats, errors: Floats) -> tuple[Floats, Floats]:
+        return np.stack([1 - probabilities, probabilities], 1).ravel(), np.repeat(errors, 2)
 
-    rounding: ClassVar[float] = 2e-6
+
+class SpinChains(Team):
+    """Up to eight chains from random starts; with `extremes`, two start all at 0 and all at 1."""
 
     def __init__(self, model: Spins, key: int, count: int = LANES, extremes: bool = False) -> None:
         generator = np.random.default_rng(key)
-        self._model, self.count, self.work = model, count, model.work
+        self._model, self.count = model, count
         self._spins = generator.integers(256, size=len(model.fields), dtype=np.uint8)
         if extremes:
             self._spins = self._spins & np.uint8(0b11111100) | np.uint8(0b10)
+        self._spins[model.fields == -np.inf], self._spins[model.fields == np.inf] = 0, 255
         self._generator = generator.integers(1, 2**32, GENERATOR_WORDS, np.uint32)
         self._recent, self._summed = _NO_SUMS, 0
         self._earlier: Floats | None = None
@@ -88,7 +105,6 @@ class SpinChains:
             sweeps, self._summed = sweeps - some, self._summed + some * tally
 
     def take_sums(self) -> Floats:
-        """By site and lane, for the second state alone."""
         sums = self._recent
         if self._earlier is not None:
             sums += self._earlier
@@ -96,11 +112,9 @@ class SpinChains:
         return sums.reshape(-1, LANES)  # type: ignore[return-value]
 
     def states(self) -> Integers:
-        """By chain and site."""
         return (self._spins >> np.arange(self.count, dtype=np.uint8)[:, None] & 1).astype(np.int64)
 
-    def tempered_logs(self) -> Floats:
-        """For each chain, the log of the product of the joining factors."""
+    def joining_logs(self) -> Floats:
         model, totals = self._model, np.zeros(len(_BITS))
         total_by_pattern(model.ends, model.couplings, model.leanings, self._spins, totals)
         logs: Floats = model.constant + totals @ _BITS[:, : self.count]

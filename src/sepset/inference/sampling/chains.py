@@ -1,0 +1,121 @@
+"""Gibbs sweeps on any model, with blocks for the variables that are tied together."""
+
+import numpy as np
+
+from sepset.arrays import Floats, Integers
+from sepset.inference.conditioned import Conditioned
+from sepset.inference.methods import Budget, nothing_possible
+from sepset.inference.sampling.blocks import arena_cells, lay_out
+from sepset.inference.sampling.reduction import NO_BARREN, reduced
+from sepset.inference.sampling.rounds import plan_rounds
+from sepset.inference.sampling.samplers import Sampler, Team
+from sepset.inference.sampling.starts import best_states, possible_state
+from sepset.inference.sampling.ties import Ties, find_ties
+from sepset.kernels.log_graph import LOG_FACTOR, LogGraph, log_value
+from sepset.kernels.sweeps import Scratch, sum_factors, sweep
+
+NO_SUMS = np.empty(0)
+# Blocks may always take so many cells for each tied state, so that a long thin set stays whole.
+_CELLS_FOR_A_STATE = 8
+
+
+class Sweeps(Sampler):
+    """The plan of a sweep: blocks, single variables, and barren ones."""
+
+    def __init__(
+        self,
+        model: Conditioned,
+        budget: Budget,
+        barren: LogGraph = NO_BARREN,
+        block_cells: int = 0,
+        teams: int = 1,
+    ) -> None:
+        """`teams` is how many will be in memory at once."""
+        listed = sum((LOG_FACTOR.itemsize + 16 * len(g.shape)) * len(g) for g in model.groups)
+        budget.require(2 * listed + 4 * model.log_potentials.nbytes, "The lists of a sweep")
+        self.model = left = reduced(model.log_graph(), budget)
+        self.graph, self.barren, sizes = left.graph, barren, left.sizes
+        ties = self._ties()
+        cells = block_cells and block_cells + _CELLS_FOR_A_STATE * sizes[ties.wanted >= 0].sum()
+        room = budget.memory / 4 / (64 + 12 * teams)
+        self.rounds, self.split = plan_rounds(left, ties, min(cells, room), budget)
+        self.blocks = blocks = lay_out(left, self.rounds, budget)
+        alone = sizes > 1
+        alone[blocks.steps["variable"]] = False
+        self.singles = np.flatnonzero(alone)
+
+        held, closed = sizes == 1, np.diff(self.graph.membership_starts) == 0
+        first, end, is_closed = blocks.bounds.T
+        closed[blocks.steps["variable"][np.repeat(is_closed > 0, end - first)]] = True
+        children = barren.scopes[barren.factors["scope"] + barren.factors["arity"] - 1]
+        self.forward = np.isin(np.arange(len(sizes)), children)
+        held, closed, forward, split = (
+            np.repeat(flags, model.cardinalities)
+            for flags in (held, closed, self.forward, self.split)
+        )
+        self.fixed = np.where(held & ~forward, left.possible, np.nan)
+        self.settled = (held | closed | ~left.possible) & ~forward
+        self.doubtful, self.tallied = split & left.possible, len(held)
+        degrees = np.diff(self.graph.membership_starts)
+        self.work = int((degrees + 2) @ (model.cardinalities + 4)) + 8 * arena_cells(blocks)
+        self.shared_bytes = listed + self.graph.entries.nbytes + blocks.offsets.nbytes
+        self.team_bytes = 8 * (arena_cells(blocks) + self.tallied + 3 * len(sizes))
+
+    def _ties(self) -> Ties:
+        return find_ties(self.model)
+
+    def teams(self, chains: int, budget: Budget) -> tuple[list[Team], bool]:
+        graph, found = self.graph, list[Integers]()
+        # Random starts all fall into the widest basin, so two chains start from opposite corners.
+        lowest = best_states(graph, self.model.possible + 0.0)
+        highest = best_states(graph, self.model.possible * np.arange(1.0, self.tallied + 1))
+        keys = budget.keys(2 * chains).tolist()
+        for key, near in zip(keys, [lowest, highest, *[None] * (chains - 2)], strict=False):
+            start = possible_state(graph, key, budget, near)
+            if start is not None and log_value(graph, start) > -np.inf:
+                found.append(start)
+            elif near is None:
+                break
+        if not found:
+            raise nothing_possible("Try method=Approximate().")
+        teams = [self.team(found[i % len(found)][None].copy(), keys[~i]) for i in range(chains)]
+        return teams, len(found) == chains
+
+    def team(self, states: Integers, key: int) -> Team:
+        return Chains(self, states, key)
+
+
+class Chains(Team):
+    """Advances `states`, by chain and variable, in place. Only a team of one can tally."""
+
+    def __init__(self, plan: Sweeps, states: Integers, key: int) -> None:
+        self.plan, self._states, self.count = plan, states, len(states)
+        self.graph = plan.graph
+        """It may be replaced by one with other numbers, and no more zeros."""
+        self.scratch = Scratch(
+            np.array([key, 0], np.int64), np.empty(np.diff(plan.graph.state_starts).max(initial=1)),
+            np.empty(arena_cells(plan.blocks)), np.empty(states.shape[1], np.int64),
+        )  # fmt: skip
+        self._sums = np.zeros(plan.tallied if self.count == 1 else 0)
+
+    def advance(self, sweeps: int, tally: bool = False) -> None:
+        plan, sums = self.plan, self._sums if tally else NO_SUMS
+        sweep(
+            self.graph, plan.blocks, plan.singles, plan.barren, self._states, sweeps,
+            self.scratch, sums,
+        )  # fmt: skip
+
+    def take_sums(self) -> Floats:
+        return self._sums[:, None]
+
+    def states(self) -> Integers:
+        return self._states
+
+    def joining_logs(self) -> Floats:
+        return self.factor_logs(self.graph, np.arange(len(self.graph.factors)))
+
+    def factor_logs(self, graph: LogGraph, factors: Integers) -> Floats:
+        """For each chain, the log of the product of some factors."""
+        logs = np.empty(self.count)
+        sum_factors(graph, factors, self._states, logs)
+        return logs

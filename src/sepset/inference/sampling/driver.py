@@ -1,0 +1,130 @@
+"""Running several Markov chains: burn-in, batches, thinning and the verdict."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from math import ceil, inf
+from operator import methodcaller
+from time import monotonic
+
+import numpy as np
+
+from sepset.arrays import Codes, code_type
+from sepset.inference.exact.problem import Given
+from sepset.inference.methods import Budget, Estimate, Method
+from sepset.inference.sampling.diagnostics import BATCHES, BatchMeans, Summary, trace_drifts
+from sepset.inference.sampling.pacing import sweeps_in_a_call
+from sepset.inference.sampling.samplers import Sampler, Team
+from sepset.options import checked_count
+from sepset.resources import in_threads
+
+_WORK_FOR_A_THREAD = 200_000
+
+
+@dataclass(frozen=True)
+class ChainMethod(Method):
+    """`chains` Markov chains, each of `burn_in` sweeps that are dropped and `sweeps` that count.
+
+    `burn_in` is a quarter of `sweeps` unless given. The draws of `sample` are spread evenly over
+    the sweeps, which are made more if need be so that draws are at least `thin` sweeps apart.
+    """
+
+    advice = "Raise sweeps and burn_in."
+
+    sweeps: int = 2000
+    burn_in: int | None = None
+    chains: int = 8
+    thin: int = 5
+
+    def __post_init__(self) -> None:
+        checked_count(self.sweeps, "sweeps", BATCHES)
+        checked_count(0 if self.burn_in is None else self.burn_in, "burn_in", 0)
+        checked_count(self.chains, "chains", 2)
+        checked_count(self.thin, "thin", 1)
+
+    @abstractmethod
+    def sampler(self, given: Given, budget: Budget) -> Sampler: ...
+
+    def estimate(self, given: Given, budget: Budget) -> Estimate:
+        return self._estimate(self.sampler(given, budget), budget)
+
+    def draws(
+        self, given: Given, number: int, variables: int, budget: Budget
+    ) -> tuple[Codes, Estimate]:
+        """The first `variables` variables in each draw, chain after chain; and how the run went."""
+        return self._draws(self.sampler(given, budget), given, number, variables, budget)
+
+    def _estimate(self, sampler: Sampler, budget: Budget) -> Estimate:
+        run, budget = self._burnt_in(sampler, budget), budget.part(0.95)
+        for batch, length in enumerate(np.diff(_batch_ends(self.sweeps), prepend=0).tolist()):
+            run.means.close(run.advance(length, budget.part(1 / (BATCHES - batch)), tally=True))
+            if budget.expired():
+                break
+        return run.estimate(run.means.summary())
+
+    def _draws(
+        self, sampler: Sampler, given: Given, number: int, variables: int, budget: Budget
+    ) -> tuple[Codes, Estimate]:
+        each, kind = (
+            ceil(number / self.chains),
+            code_type(given.packed.cardinalities.max(initial=1)),
+        )
+        needed = 2 * variables * each * self.chains * np.dtype(kind).itemsize
+        budget.require(needed, f"{number:,} draws", "draw fewer at a time")
+        run, sweeps = self._burnt_in(sampler, budget), max(self.sweeps, each * self.thin)
+        codes, trace = np.empty((each, self.chains, variables), kind), []
+        drawn = closed = 0
+        for end in _batch_ends(sweeps):
+            while drawn < each and (time := (drawn + 1) * sweeps // each) <= end:
+                run.advance(time - run.tallied, budget, tally=True)
+                codes[drawn] = np.concatenate([team.states()[:, :variables] for team in run.teams])
+                drawn += 1
+            run.advance(end - run.tallied, budget, tally=True)
+            run.means.close(end - closed)
+            trace.append(np.concatenate([team.joining_logs() for team in run.teams]))
+            closed = end
+        # Marginals that symmetry fixes say nothing of the joint states, but their energy does.
+        summary = run.means.summary()
+        converged = summary.converged and not trace_drifts(np.array(trace))
+        in_order = codes.T.reshape(variables, each * self.chains)[:, :number]
+        return in_order, run.estimate(summary._replace(converged=converged))
+
+    def _burnt_in(self, sampler: Sampler, budget: Budget) -> "_Run":
+        needed = sampler.shared_bytes + ceil(self.chains / sampler.width) * sampler.team_bytes
+        needed += BatchMeans.bytes(sampler, self.chains)
+        budget.require(needed, f"{self.chains} chains", "run fewer")
+        run = _Run(sampler, *sampler.teams(self.chains, budget))
+        run.advance(self.sweeps // 4 if self.burn_in is None else self.burn_in, budget.part(0.2))
+        return run
+
+
+def _batch_ends(sweeps: int) -> list[int]:
+    return [sweeps * batch // BATCHES for batch in range(1, BATCHES + 1)]
+
+
+class _Run:
+    def __init__(self, sampler: Sampler, teams: list[Team], dispersed: bool) -> None:
+        self.teams, self.means, self.tallied = teams, BatchMeans(sampler, teams), 0
+        self._work, self._dispersed = sampler.work, dispersed
+
+    def advance(self, sweeps: int, budget: Budget, tally: bool = False) -> int:
+        """Make as many of these sweeps as there is time for, but at least one; return how many."""
+        done, started, most = 0, monotonic(), sweeps_in_a_call(self._work)
+        while done < sweeps:
+            some = min(most, sweeps - done)
+            if budget.deadline < inf:
+                fitting = done * budget.seconds / max(monotonic() - started, 1e-9)
+                some = max(1, int(min(some, 8 * done, fitting)))
+            threaded = some * self._work >= _WORK_FOR_A_THREAD
+            in_threads(methodcaller("advance", some, tally), self.teams, threaded)
+            done += some
+            if budget.expired():
+                break
+        self.tallied += done * tally
+        return done
+
+    def estimate(self, summary: Summary) -> Estimate:
+        return Estimate(
+            summary.probabilities, None, "estimate", summary.converged and self._dispersed,
+            self.tallied, summary.standard_errors, None, summary.effective_sample_size,
+            summary.r_hat,
+        )  # fmt: skip

@@ -1,0 +1,128 @@
+"""Fitting tied sets into blocks narrow enough to eliminate at every sweep."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Flags, Floats, Integers, Records
+from sepset.factors.group import FactorGroup
+from sepset.inference.exact.ordering import greedy_order
+from sepset.inference.exact.packing import Packed
+from sepset.inference.exact.problem import Given, pose
+from sepset.inference.methods import Budget
+from sepset.inference.sampling.reduction import Reduced
+from sepset.inference.sampling.ties import Ties, free_members
+from sepset.kernels.blocks import MOST_GATHERED, STEP, find_separators
+from sepset.kernels.structures import SIZES
+
+# Where sets are too wide, rounds with other boundaries overlap them.
+_LEAST_ROUNDS, _MOST_ROUNDS = 3, 6
+_MOST_FOR_MIN_FILL = 50_000
+
+
+class Round(NamedTuple):
+    """Blocks that share no variable."""
+
+    labels: Integers
+    """Each variable's block, or -1."""
+    steps: Records
+    """Block by block."""
+    separators: Integers
+    limit: float
+
+    @property
+    def cells(self) -> int:
+        return int(self.steps["rows"] @ self.steps["size"])
+
+    def turns(self) -> Integers:
+        return _turns(self.steps["variable"], len(self.labels))
+
+
+def plan_rounds(
+    model: Reduced, ties: Ties, cells: float, budget: Budget
+) -> tuple[list[Round], Flags]:
+    """Rounds of about so many cells in all; and the variables of `needed` sets that were split.
+
+    Whatever `needed` sets are kept whole, the first round keeps whole.
+    """
+    if cells <= 0 or (ties.wanted < 0).all():
+        return [], ties.needed >= 0
+    generator, order = np.random.default_rng(0), _order(model, ties.wanted)
+    rounds = [first := _fitted(model, ties.wanted, order, cells)]
+    if not (split := _split(ties.wanted, first)).any():
+        return rounds, split
+    if _split(ties.needed, first).any() and (ties.needed != ties.wanted).any():
+        apart = np.where(ties.needed < 0, -1, ties.needed + len(split))
+        labels = np.where(split, apart, ties.wanted)
+        whole = _fitted(model, labels, _order(model, labels), cells)
+        if _split(ties.needed, whole).sum() < _split(ties.needed, first).sum():
+            rounds = [whole]
+    covered, order = (rounds[0].labels >= 0).astype(np.int64), order[split[order]]
+    while len(rounds) < _MOST_ROUNDS and len(first.steps) and not budget.expired():
+        if len(rounds) >= _LEAST_ROUNDS and covered[split].all():
+            break
+        scores = covered + generator.random(len(covered))
+        rounds.append(_cut(model, np.where(split, ties.wanted, -1), order, first.limit, scores))
+        covered += rounds[-1].labels >= 0
+    return [each for each in rounds if len(each.steps)], _split(ties.needed, rounds[0])
+
+
+def _split(labels: Integers, some: Round) -> Flags:
+    """The variables of the sets that lost any."""
+    return np.isin(labels, labels[(labels >= 0) & (some.labels < 0)])
+
+
+def _fitted(model: Reduced, labels: Integers, order: Integers, cells: float) -> Round:
+    """The round with the highest limit on a step that leaves room for the rounds that follow."""
+    limit, scores = min(cells, 256 * cells / max(len(order), 1)), _turns(order, len(labels)) + 0.0
+    while True:
+        result = _cut(model, labels, order, limit, scores)
+        if result.cells * (1 if len(result.steps) == len(order) else _LEAST_ROUNDS) <= cells:
+            return result
+        limit /= 3
+
+
+def _cut(model: Reduced, labels: Integers, order: Integers, limit: float, scores: Floats) -> Round:
+    """Take variables out of the blocks until no step has more than `limit` cells."""
+    labels, gathered = labels.copy(), np.empty(MOST_GATHERED, np.int64)
+    separators = np.empty(len(order) * int(limit).bit_length(), np.int64)
+    while True:
+        steps = np.zeros(len(order), STEP)
+        steps["variable"], steps["size"] = order, model.sizes[order]
+        steps["first_child"] = steps["sibling"] = -1
+        turns = _turns(order, len(labels))
+        used = find_separators(
+            model.graph, steps, turns, labels, float(limit), scores, separators, gathered
+        )
+        if len(order := order[labels[order] >= 0]) == len(steps):
+            return Round(labels, steps, separators[:used].copy(), limit)
+
+
+def _turns(order: Integers, count: int) -> Integers:
+    turns = np.full(count, -1)
+    turns[order] = np.arange(len(order))
+    return turns
+
+
+def _order(model: Reduced, labels: Integers) -> Integers:
+    """The labelled variables set by set, each set in an order of elimination."""
+    from scipy.sparse import csr_array, triu
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    (factors, variables), tied = free_members(model), np.flatnonzero(labels >= 0)
+    if not len(tied):
+        return tied
+    inside = labels[variables] >= 0
+    places = _turns(tied, len(labels))[variables[inside]], factors[inside]
+    holds = csr_array((np.ones(inside.sum(), bool), places), (len(tied), len(model.graph.factors)))
+    edges = np.stack(triu(holds @ holds.T, 1).nonzero(), 1)
+    edges = edges[labels[tied[edges[:, 0]]] == labels[tied[edges[:, 1]]]]
+    links = csr_array((np.ones(len(edges), bool), edges.T), (len(tied), len(tied)))
+    turns = _turns(reverse_cuthill_mckee(links), len(tied))
+    if len(tied) <= _MOST_FOR_MIN_FILL and len(edges):
+        outline = Packed(np.full(len(tied), 2), [FactorGroup(edges, np.ones((2, 2)))])
+        problem = pose(Given(outline, {}))
+        problem.query[SIZES, : len(tied)] = model.sizes[tied]
+        if (order := greedy_order(problem)).cells < np.inf:
+            turns = _turns(order.variables, len(tied))
+    return tied[np.lexsort((turns, labels[tied]))]
