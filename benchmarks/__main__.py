@@ -13,6 +13,7 @@ JOBS = {
     "gates": "500 diseases and 4,000 noisy-OR findings",
     "propagation": "belief propagation on grids, beside PGMax",
     "cuts": "graph cuts and alpha-expansion on images, beside PyMaxflow",
+    "gibbs": "Gibbs sweeps on Ising grids, beside NumPy",
     "em": "an iteration of EM with a tenth of the cells empty",
     "sampling": "forward sampling",
     "reading": "reading the large BIF files",

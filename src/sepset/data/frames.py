@@ -1,6 +1,6 @@
 """Tables of any library as pandas frames, and codes as frames of labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,7 @@ def decode_column(variable: Variable, codes: Codes) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, labels, validate=False)
 
 
-def decode_frame(variables: Sequence[Variable], codes: Codes) -> pd.DataFrame:
+def decode_frame(variables: Iterable[Variable], codes: Codes) -> pd.DataFrame:
     """A categorical column for each variable, from codes of shape (variables, rows)."""
     kinds: dict[str, pd.CategoricalDtype] = {}
     columns = {}

@@ -18,6 +18,8 @@ from sepset.variables import Evidence
 if TYPE_CHECKING:
     from sepset.inference.sampling.driver import ChainMethod
 
+_BYTES_IN_A_COLUMN = 1000
+
 
 def sample(
     model: Model,
@@ -55,7 +57,7 @@ def sample(
             codes = _from_chains(given, number, count, method, allowed_bytes(memory), generator)
     except ZeroMass:
         raise impossible(model, given) from None
-    return decode_frame(model.variables.ordered, codes)
+    return decode_frame(map(model.variables.at, range(count)), codes)
 
 
 def _from_chains(
@@ -67,6 +69,8 @@ def _from_chains(
     from sepset.inference.sampling.driver import ChainMethod
 
     chains = chosen(method, ChainMethod, "method")
-    codes, course = chains.draws(given, number, count, Budget.seeded(memory, seed))
+    budget = Budget.seeded(memory, seed)
+    budget.require(_BYTES_IN_A_COLUMN * count, f"{count:,} columns of a data frame")
+    codes, course = chains.draws(given, number, count, budget)
     warn_if_unconverged(chains, course)
     return codes

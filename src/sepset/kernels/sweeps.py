@@ -8,7 +8,7 @@ import numpy as np
 from sepset.arrays import Floats, Integers
 from sepset.kernels.blocks import Blocks, choices
 from sepset.kernels.compilation import inlined, kernel, subroutine, unsigned
-from sepset.kernels.log_graph import LogGraph, cardinality, conditional_logs, locate
+from sepset.kernels.log_graph import LogGraph, cardinality, conditional_logs, locate, log_value
 from sepset.kernels.randomness import uniform
 
 
@@ -189,11 +189,6 @@ def _draw_block(blocks: Blocks, first: int, end: int, states: Integers, scratch:
 
 
 @kernel
-def sum_factors(graph: LogGraph, factors: Integers, chains: Integers, logs: Floats) -> None:
-    """For each chain, the log of the product of these factors."""
+def list_log_values(graph: LogGraph, chains: Integers, logs: Floats) -> None:
     for chain in range(len(chains)):
-        total = 0.0
-        for factor in factors:
-            entry = locate(graph, factor, chains[chain], -1)[0]
-            total += graph.factors[factor].weight * graph.entries[entry]
-        logs[chain] = total
+        logs[chain] = log_value(graph, chains[chain])

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from math import ceil, expm1, log1p
+from math import ceil, expm1, hypot, log1p
 
 import numpy as np
 
@@ -72,7 +72,10 @@ class AnnealedImportanceSampling(Method, word="annealed-importance-sampling"):
         for wave, share in waves(tasks, wanted, budget):
             for states, log_weights in in_threads(partial(run, share), wave):
                 tally.add(states.T, log_weights)
-        return tally.estimate(path.possible, "Raise temperatures, runs or block_cells.")
+        result = tally.estimate(path.possible, "Raise temperatures, runs or block_cells.")
+        # Weights that all happen to be equal do not show that the next one would be.
+        unseen = bool(path.scale) / tally.draws
+        return result._replace(log_z_error=hypot(result.log_z_error or 0.0, unseen))
 
     def _of_one_block(self, given: Given, memory: float) -> Estimate:
         """With nothing to bring in, every run would have the weight Z."""

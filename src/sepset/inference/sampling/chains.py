@@ -12,7 +12,7 @@ from sepset.inference.sampling.samplers import Sampler, Team
 from sepset.inference.sampling.starts import best_states, possible_state
 from sepset.inference.sampling.ties import Ties, find_ties
 from sepset.kernels.log_graph import LOG_FACTOR, LogGraph, log_value
-from sepset.kernels.sweeps import Scratch, sum_factors, sweep
+from sepset.kernels.sweeps import Scratch, list_log_values, sweep
 
 NO_SUMS = np.empty(0)
 # Blocks may always take so many cells for each tied state, so that a long thin set stays whole.
@@ -112,10 +112,10 @@ class Chains(Team):
         return self._states
 
     def joining_logs(self) -> Floats:
-        return self.factor_logs(self.graph, np.arange(len(self.graph.factors)))
+        return self.log_values(self.graph._replace(log_potentials=np.zeros(self.plan.tallied)))
 
-    def factor_logs(self, graph: LogGraph, factors: Integers) -> Floats:
-        """For each chain, the log of the product of some factors."""
+    def log_values(self, graph: LogGraph) -> Floats:
+        """Those of the chains' states, in any graph on the same variables."""
         logs = np.empty(self.count)
-        sum_factors(graph, factors, self._states, logs)
+        list_log_values(graph, self._states, logs)
         return logs

@@ -6,6 +6,7 @@ variables and the first round's blocks are independent, so one sweep draws from 
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from copy import copy
 from math import log
 
 import numpy as np
@@ -17,11 +18,13 @@ from sepset.inference.sampling.chains import Chains, Sweeps
 from sepset.inference.sampling.spins import SpinChains, Spins
 from sepset.inference.sampling.starts import best_states
 from sepset.inference.sampling.tables import around_variables, ranges, softened
-from sepset.inference.sampling.ties import inner_factors
+from sepset.inference.sampling.ties import free_members, inner_factors
 from sepset.kernels.lanes import LANES
+from sepset.kernels.log_graph import LogGraph
 
 _MOST_RUNS_TOGETHER = 16
 _WORK_IN_A_STAGE = 1 << 20
+_GENTLE_PULL = 6.0
 
 
 class Path(ABC):
@@ -40,14 +43,19 @@ class SpinPath(Path):
     width = LANES
 
     def __init__(self, model: Conditioned, spins: Spins) -> None:
-        self._spins, logs = spins, model.log_potentials
-        self._log_mass = model.log_constant + np.logaddexp(logs[::2], logs[1::2]).sum()
-        self.possible = logs > -np.inf
-        squares = np.bincount(
-            spins.ends.ravel(), np.repeat(spins.couplings / 2, 2) ** 2, len(logs) // 2
+        self.possible = model.log_potentials > -np.inf
+        ends, halves = spins.ends.ravel(), np.repeat(spins.couplings / 2, 2)
+        means, reaches, squares = (
+            np.bincount(ends, each, len(spins.fields)) for each in (halves, abs(halves), halves**2)
         )
-        pulls = np.bincount(spins.ends.ravel(), np.repeat(spins.couplings / 2, 2), len(logs) // 2)
-        self.scale = _typical(squares + (spins.leanings + pulls) ** 2) or abs(spins.constant)
+        leans = abs(spins.leanings + means)
+        self.scale = _typical(squares + leans**2)
+        start, change = _flattened(model.log_potentials, np.repeat(_own_powers(reaches + leans), 2))
+        self._log_mass = model.log_constant + np.logaddexp(start[::2], start[1::2]).sum()
+        self._spins = copy(spins)
+        self._spins.fields = start[1::2] - start[::2]
+        self._spins.leanings = spins.leanings + change[1::2] - change[::2]
+        self._spins.constant += change[::2].sum()
 
     def run(self, key: int, count: int, powers: Iterable[float]) -> tuple[Integers, Floats]:
         chains, weights = SpinChains(self._spins, key, count), np.full(count, self._log_mass)
@@ -64,50 +72,79 @@ class SweepPath(Path):
     """A zero that joins two blocks is a penalty on the way, and a weight of zero at the end."""
 
     def __init__(self, plan: Sweeps) -> None:
-        self._plan, graph = plan, plan.graph
+        self._plan, sizes = plan, np.diff(plan.graph.state_starts)
         self.width = max(1, min(_MOST_RUNS_TOGETHER, _WORK_IN_A_STAGE // max(plan.work, 1)))
-        sizes = np.diff(graph.state_starts)
         self.possible = plan.model.possible | np.repeat(plan.forward, sizes)
         labels = plan.rounds[0].labels if plan.rounds else np.full(len(sizes), -1)
-        joins, (spans, hard) = ~inner_factors(plan.model, labels), ranges(graph)
-        self._joining, self._soft, self._blocked = np.flatnonzero(joins), graph, labels >= 0
-        if (hard := hard & joins).any():
-            own = np.where(plan.model.possible, graph.log_potentials, np.nan)
-            firsts = graph.state_starts[:-1]
-            gains = np.fmax.reduceat(own, firsts) - np.fmin.reduceat(own, firsts)
-            gains = np.where(gains < 1e9, gains, 0) + around_variables(graph, spans)
-            penalty = gains.max() + log(hard.sum()) + 5
-            factors, entries = graph.factors.copy(), softened(graph, penalty)
-            factors["entry"][hard] += len(entries)
-            self._soft = graph._replace(factors=factors, entries=np.append(graph.entries, entries))
-            spans = spans + hard * penalty
-        self.scale = _typical(around_variables(graph, (spans * joins) ** 2)) or float(joins.any())
+        joins, self._blocked = ~inner_factors(plan.model, labels), labels >= 0
+        graph, spans = _with_penalties(plan.graph, joins)
+        self.scale = _typical(around_variables(graph, spans**2))
+        pulls, of_blocks = around_variables(graph, spans), np.zeros(labels.max(initial=0) + 2)
+        np.maximum.at(of_blocks, labels, pulls)
+        powers = _own_powers(np.where(self._blocked, of_blocks[labels], pulls))
+        (factors, variables), start = free_members(plan.model), graph.factors.copy()
+        start["weight"][factors] *= powers[variables] * ~joins[factors]
+        change = graph.factors.copy()
+        change["weight"] -= start["weight"]
+        own = _flattened(graph.log_potentials, np.repeat(powers, sizes))
+        self._start = graph._replace(factors=start, log_potentials=own[0])
+        self._change = graph._replace(factors=change, log_potentials=own[1], log_constant=0.0)
+        self._hard = plan.graph._replace(log_potentials=np.zeros_like(own[0]))
 
     def run(self, key: int, count: int, powers: Iterable[float]) -> tuple[Integers, Floats]:
-        plan, soft, joining = self._plan, self._soft, self._joining
-        start = best_states(soft, soft.log_potentials)
-        chains = Chains(plan, np.tile(start, (count, 1)), key)
-        chains.graph = soft._replace(factors=soft.factors.copy())
-        tempered, full = chains.graph.factors["weight"], soft.factors["weight"][joining]
-        tempered[joining] = last = 0.0
+        start, change, last = self._start, self._change, 0.0
+        states = best_states(start, start.log_potentials)
+        chains = Chains(self._plan, np.tile(states, (count, 1)), key)
+        own, factors = start.log_potentials.copy(), start.factors.copy()
+        chains.graph = start._replace(factors=factors, log_potentials=own)
         chains.advance(1)
         weights = np.full(count, self._log_mass(chains.scratch.arena))
         for power in powers:
-            weights += (power - last) * chains.factor_logs(soft, joining)
-            tempered[joining], last = power * full, power
+            weights += (power - last) * chains.log_values(change)
+            factors["weight"] = start.factors["weight"] + power * change.factors["weight"]
+            own[:], last = start.log_potentials + power * change.log_potentials, power
             chains.advance(1)
-        weights[chains.factor_logs(plan.graph, joining) == -np.inf] = -np.inf
+        weights[chains.log_values(self._hard) == -np.inf] = -np.inf
         return chains.states(), weights
 
     def _log_mass(self, arena: Floats) -> float:
         """At power 0, from the messages that a sweep has left at the roots of the blocks."""
-        graph, steps = self._plan.graph, self._plan.blocks.steps[: self._blocked.sum()]
+        graph, steps = self._start, self._plan.blocks.steps[: self._blocked.sum()]
         roots = steps[steps["width"] == 0]
         alone = np.logaddexp.reduceat(graph.log_potentials, graph.state_starts[:-1])
         mass = alone[~self._blocked].sum() + arena[roots["table"] + roots["size"]].sum()
         if mass == -np.inf:
             raise ZeroMass
         return float(mass + graph.log_constant)
+
+
+def _with_penalties(graph: LogGraph, joins: Flags) -> tuple[LogGraph, Floats]:
+    """The graph with no zero in a joining factor, and the range of each such factor's logs."""
+    spans, hard = ranges(graph)
+    if not (hard := hard & joins).any():
+        return graph, spans * joins
+    own = np.where(graph.log_potentials > -1e9, graph.log_potentials, np.nan)
+    greatest, least = (each.reduceat(own, graph.state_starts[:-1]) for each in (np.fmax, np.fmin))
+    gains = np.nan_to_num(greatest - least) + around_variables(graph, spans)
+    penalty = gains.max() + log(hard.sum()) + 5
+    factors, entries = graph.factors.copy(), np.append(graph.entries, softened(graph, penalty))
+    factors["entry"][hard] += len(graph.entries)
+    return graph._replace(factors=factors, entries=entries), spans * joins + hard * penalty
+
+
+def _own_powers(pulls: Floats) -> Floats:
+    """The power at which a variable's or a block's own factors start.
+
+    Where the joining factors can overrule them they start flatter, since otherwise every run would
+    begin in their favourite states and might never leave.
+    """
+    powers: Floats = _GENTLE_PULL / np.maximum(pulls, _GENTLE_PULL)
+    return powers
+
+
+def _flattened(logs: Floats, powers: Floats) -> tuple[Floats, Floats]:
+    """The logs at these powers, and what they must then gain."""
+    return logs * powers, np.where(logs > -np.inf, logs, 0.0) * (1 - powers)
 
 
 def _typical(squares: Floats) -> float:

@@ -27,7 +27,7 @@ class Team(ABC):
 
     @abstractmethod
     def joining_logs(self) -> Floats:
-        """For each chain, the log of the product of the factors that join its moves."""
+        """For each chain, the log of the product of the factors on several variables."""
 
 
 class Sampler(ABC):
