@@ -25,3 +25,10 @@ def starts(lengths: Integers) -> Integers:
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])
     return result
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """A contiguous, read-only view, so that a kernel is compiled once for any such argument."""
+    view = np.ascontiguousarray(array).view()
+    view.setflags(write=False)
+    return view

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Floats, Integers, starts
+from sepset.arrays import Floats, Integers, frozen, starts
 from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.kernels.log_graph import LOG_FACTOR, LogGraph, list_memberships
+from sepset.kernels.potentials import add_potentials, subtract_peaks
 
 
 class Conditioned(NamedTuple):
@@ -70,19 +71,15 @@ def conditioned(given: Given) -> Conditioned:
             group = group.subset(kept, group.scopes[kept])
         if len(group) and len(group.shape) > 1:
             joining.append(group)
+        elif len(group) and group.shape:
+            add_potentials(firsts, logs, frozen(group.scopes), frozen(group.log_tables))
         elif len(group):
-            tables = np.broadcast_to(group.log_tables, (len(group), group.tables.shape[1]))
-            if group.shape:
-                states = firsts[group.scopes] + np.arange(group.shape[0])
-                logs += np.bincount(states.ravel(), tables.ravel(), len(logs))
-            else:
-                constant += float(tables.sum())
+            constant += float(group.log_tables.mean()) * len(group)
     if given.observed:
         seen, states = np.array(list(given.observed.items())).T
         ruled_out = np.repeat(np.isin(np.arange(len(sizes)), seen), sizes)
         ruled_out[firsts[seen] + states] = False
         logs[ruled_out] = -np.inf
-    peaks = np.maximum.reduceat(logs, firsts[:-1])
-    if (constant := constant + float(peaks.sum())) == -np.inf:
+    if (constant := constant + subtract_peaks(firsts, logs)) == -np.inf:
         raise ZeroMass
-    return Conditioned(sizes, firsts, logs - np.repeat(peaks, sizes), constant, joining)
+    return Conditioned(sizes, firsts, logs, constant, joining)

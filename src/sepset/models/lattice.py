@@ -1,6 +1,7 @@
 """Which sites of a rectangle are neighbours."""
 
 from dataclasses import dataclass
+from math import prod
 from numbers import Integral
 
 import numpy as np
@@ -46,10 +47,13 @@ class Lattice:
 
     def edges(self) -> Integers:
         """Shape (edges, 2): the sites of each edge, by direction and then in row order."""
-        (height, width), parts = self.shape, []
-        for down, right in map(DIRECTIONS.__getitem__, self.edge_shapes):
-            rows = np.array(self._origins(height, down), np.int64)[:, None]
-            columns = np.array(self._origins(width, right), np.int64)
-            ends = (rows + down) % height * width + (columns + right) % width
-            parts.append(np.stack([rows * width + columns, ends], axis=-1).reshape(-1, 2))
-        return np.concatenate(parts)
+        (height, width), shapes, first = self.shape, self.edge_shapes, 0
+        edges = np.empty((sum(map(prod, shapes.values())), 2), np.int64)
+        for name, shape in shapes.items():
+            down, right = DIRECTIONS[name]
+            rows, columns = self._origins(height, down), self._origins(width, right)
+            y, x = np.arange(rows.start, rows.stop)[:, None], np.arange(columns.start, columns.stop)
+            part, first = edges[first : first + prod(shape)].reshape(*shape, 2), first + prod(shape)
+            np.add(y * width, x, out=part[..., 0])
+            np.add((y + down) % height * width, (x + right) % width, out=part[..., 1])
+        return edges

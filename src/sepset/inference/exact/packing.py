@@ -232,6 +232,8 @@ def _uniform_factors(cardinalities: Integers, groups: Sequence[FactorGroup]) -> 
     lone = np.ones(len(cardinalities), bool)
     for group in groups:
         lone[group.scopes[:, -1] if group.conditional else group.scopes] = False
+        if not lone.any():
+            return []
     return [
         FactorGroup(np.argwhere(lone & (cardinalities == size)), np.ones(size))
         for size in set(cardinalities[lone].tolist())
