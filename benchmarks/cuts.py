@@ -68,8 +68,9 @@ def _race(title, peer, costs, table, weights):
     def solve(_):
         return ss.most_probable(_model(costs, table, weights), method="graph-cut").to_array()
 
-    ours, found = harness.fastest(solve, 3)
-    theirs, expected = harness.fastest(lambda _: peer(costs, table, weights), 3)
+    repeats = 3 + 500_000 // costs.size
+    ours, found = harness.fastest(solve, repeats)
+    theirs, expected = harness.fastest(lambda _: peer(costs, table, weights), repeats)
     print(f"{title}: {1e3 * ours:.1f} ms, PyMaxflow {1e3 * theirs:.1f} ms, {theirs / ours:.2f}x")
     model = _model(costs, table, weights)
     return theirs / ours, _energy(model, found), _energy(model, expected)

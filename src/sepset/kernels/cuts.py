@@ -8,9 +8,9 @@ pair has an infinite one.
 from math import inf
 from typing import NamedTuple
 
-from sepset.arrays import Floats, Integers
+from sepset.arrays import Codes, Floats, Integers
 from sepset.kernels.compilation import inlined, kernel, subroutine, unsigned
-from sepset.kernels.flow import ARCS, NONE, Network, join
+from sepset.kernels.flow import ARCS, NONE, SINK, Network, join
 from sepset.kernels.forests import root
 
 Corners = tuple[float, float, float, float]
@@ -29,7 +29,7 @@ class Pairs(NamedTuple):
 
 
 @kernel
-def list_choices(state_starts: Integers, log_potentials: Floats, choices: Integers) -> bool:
+def list_choices(state_starts: Integers, log_potentials: Floats, choices: Codes) -> bool:
     """Offer each variable its possible states. False if one has more than two."""
     for variable in range(len(choices)):
         first, count = state_starts[variable], 0
@@ -43,7 +43,7 @@ def list_choices(state_starts: Integers, log_potentials: Floats, choices: Intege
 
 @kernel
 def offer_state(
-    state_starts: Integers, log_potentials: Floats, states: Integers, state: int, choices: Integers
+    state_starts: Integers, log_potentials: Floats, states: Integers, state: int, choices: Codes
 ) -> None:
     """Let each variable keep its state, or take this one if it can."""
     for variable in range(len(choices)):
@@ -55,7 +55,7 @@ def offer_state(
 
 @kernel
 def add_variables(
-    network: Network, state_starts: Integers, log_potentials: Floats, choices: Integers
+    network: Network, state_starts: Integers, log_potentials: Floats, choices: Codes
 ) -> None:
     """Start a network anew."""
     network.counters[ARCS] = 0
@@ -66,13 +66,17 @@ def add_variables(
 
 
 @kernel
-def add_pairs(network: Network, pairs: Pairs, choices: Integers) -> bool:
+def add_pairs(network: Network, pairs: Pairs, choices: Codes) -> bool:
     """False, and unfinished, if a factor would rather have its variables on different sides."""
     arc = network.counters[ARCS]
     for factor in range(len(pairs.scopes)):
         one, other = pairs.scopes[factor, 0], pairs.scopes[factor, 1]
         tail, head = network.nodes[unsigned(one)], network.nodes[unsigned(other)]
         a, b, c, d = _offered(pairs, factor, choices)
+        if a == d and b == c and a > b:
+            join(network, arc, one, other, a - b, a - b)
+            arc += 2
+            continue
         top, bottom = _greater(a, b), _greater(c, d)
         attraction = _attraction(a, b, c, d, _ROUNDING)
         if attraction < 0:
@@ -91,6 +95,12 @@ def add_pairs(network: Network, pairs: Pairs, choices: Integers) -> bool:
         arc += 2
     network.counters[ARCS] = arc
     return True
+
+
+@kernel
+def read_cut(network: Network, choices: Codes, states: Integers) -> None:
+    for variable in range(len(states)):
+        states[variable] = choices[variable, unsigned(network.sides[variable] == SINK)]
 
 
 @kernel
@@ -113,7 +123,7 @@ def sum_pairs(pairs: Pairs, states: Integers) -> float:
 
 
 @kernel
-def tie_sides(pairs: Pairs, choices: Integers, roots: Integers) -> int:
+def tie_sides(pairs: Pairs, choices: Codes, roots: Integers) -> int:
     """Unite the choices that must be on one side. Returns a factor that cannot be met, or `NONE`.
 
     `roots` is a union-find over `choices.ravel()`.
@@ -133,7 +143,7 @@ def tie_sides(pairs: Pairs, choices: Integers, roots: Integers) -> int:
 
 
 @kernel
-def flip_choices(choices: Integers, roots: Integers) -> None:
+def flip_choices(choices: Codes, roots: Integers) -> None:
     """Put the choices that `tie_sides` united on one side."""
     for variable in range(len(choices)):
         if root(roots, 2 * variable) & 1:
@@ -196,7 +206,7 @@ def _corners(
 
 
 @inlined
-def _offered(pairs: Pairs, factor: int, choices: Integers) -> Corners:
+def _offered(pairs: Pairs, factor: int, choices: Codes) -> Corners:
     """A factor's logs at its variables' choices."""
     table, weight = _weighted_table(pairs, factor)
     i, j = unsigned(pairs.scopes[factor, 0]), unsigned(pairs.scopes[factor, 1])

@@ -49,24 +49,25 @@ class Network(NamedTuple):
 
 @inlined
 def join(network: Network, arc: int, one: int, other: int, forward: float, back: float) -> None:
-    """Make `arc`, which is even, and its reverse."""
+    """Make `arc`, which is even, and its reverse; and move along them what excess they can take.
+
+    Moving excess changes every cut alike. On an image it cancels most of the noise in passing,
+    and gathers the rest into fewer roots, which leaves far fewer paths to find.
+    """
     tail, head = network.nodes[unsigned(one)], network.nodes[unsigned(other)]
     out, home = network.arcs[unsigned(arc)], network.arcs[unsigned(arc + 1)]
-    out.head, out.next, out.room, tail.first = other, tail.first, forward, arc
-    home.head, home.next, home.room, head.first = one, head.first, back, arc + 1
+    flow = tail.excess if tail.excess < forward else forward
+    flow = flow if flow > -back else -back
+    flow = flow if abs(flow) < inf else 0.0
+    tail.excess, head.excess = tail.excess - flow, head.excess + flow
+    out.head, out.next, out.room, tail.first = other, tail.first, forward - flow, arc
+    home.head, home.next, home.room, head.first = one, head.first, back + flow, arc + 1
 
 
 @kernel
 def plant_trees(network: Network) -> int:
-    """Saturate the paths of one arc, which on an image are most, and root the trees."""
+    """Make a root of each node with an excess. One that is NaN must be on both sides."""
     nodes, arcs, sides, back = network.nodes, network.arcs, network.sides, 0
-    for arc in range(0, network.counters[ARCS], 2):
-        out, home = arcs[unsigned(arc)], arcs[unsigned(arc + 1)]
-        tail, head = nodes[unsigned(home.head)], nodes[unsigned(out.head)]
-        flow = _passable(tail.excess, out.room, -head.excess)
-        flow -= _passable(head.excess, home.room, -tail.excess)
-        out.room, home.room = out.room - flow, home.room + flow
-        tail.excess, head.excess = tail.excess - flow, head.excess + flow
     for number in range(len(nodes)):
         node = nodes[number]
         if isnan(node.excess):
@@ -74,11 +75,12 @@ def plant_trees(network: Network) -> int:
         sides[number] = NONE + (node.excess != 0) + (node.excess < 0)
         node.parent, node.depth, node.checked, node.active = _TERMINAL, 1, 0, False
     # A node within its own tree has nowhere to grow.
-    for arc in range(network.counters[ARCS]):
-        side = sides[unsigned(arcs[unsigned(arc ^ 1)].head)]
-        beyond = side != sides[unsigned(arcs[unsigned(arc)].head)]
-        growing = beyond & (side != NONE) & (arcs[unsigned(arc ^ (side & 1))].room > 0)
-        nodes[unsigned(arcs[unsigned(arc ^ 1)].head)].active |= growing
+    for arc in range(0, network.counters[ARCS], 2):
+        out, home = arcs[unsigned(arc)], arcs[unsigned(arc + 1)]
+        near, far = sides[unsigned(home.head)], sides[unsigned(out.head)]
+        if near != far:
+            nodes[unsigned(home.head)].active |= _can_grow(near, out.room, home.room)
+            nodes[unsigned(out.head)].active |= _can_grow(far, home.room, out.room)
     for number in range(len(nodes)):
         network.queue[unsigned(back)] = number
         back += nodes[number].active
@@ -87,10 +89,8 @@ def plant_trees(network: Network) -> int:
 
 
 @inlined
-def _passable(supply: float, room: float, demand: float) -> float:
-    least = supply if supply < demand else demand
-    least = room if room < least else least
-    return least if least > 0 else 0.0
+def _can_grow(side: int, outward: float, inward: float) -> bool:
+    return ((side == SOURCE) & (outward > 0)) | ((side == SINK) & (inward > 0))
 
 
 @kernel
@@ -177,7 +177,7 @@ def _augment(network: Network, bridge: int, flow: float) -> int:
 
 @inlined
 def _adopt(network: Network, count: int) -> int:
-    """Give each orphan the shallowest parent that is rooted, or free it. Returns the steps."""
+    """Give each orphan a shallow parent that is rooted, or free it. Returns the steps."""
     nodes, arcs, sides, orphans = network.nodes, network.arcs, network.sides, network.orphans
     front, back, mask, clock = -count, 0, len(orphans) - 1, network.counters[CLOCK]
     while front < back:
@@ -190,6 +190,8 @@ def _adopt(network: Network, count: int) -> int:
                 depth = _depth(network, other, clock)
                 if depth < least:
                     best, least = arc, depth
+                    if depth < node.depth:
+                        break
             arc = arcs[unsigned(arc)].next
         if best != NONE:
             node.parent, node.checked, node.depth = best, clock, least + 1

@@ -57,7 +57,7 @@ class GraphCut(Search, word="graph-cut"):
         best, size = _start(model, cutter, budget), int(model.cardinalities.max())
         if best.log_value == -inf:
             return best
-        choices, moves, untried = np.empty((len(best.states), 2), np.int64), 0, size
+        choices, moves, untried = np.empty((len(best.states), 2), np.int32), 0, size
         while untried and moves < self.max_iter * size and not budget.expired():
             offer_state(
                 model.state_starts, model.log_potentials, best.states, moves % size, choices

@@ -1,19 +1,20 @@
 """The best joint state in which each variable takes one of two states, by one minimum cut."""
 
+from itertools import accumulate
 from math import inf
 
 import numpy as np
 
-from sepset.arrays import Integers
+from sepset.arrays import Codes, Integers
 from sepset.errors import TooLargeError
 from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Budget, Found
-from sepset.kernels.cuts import Pairs, add_pairs, add_variables, sum_pairs, sum_potentials
+from sepset.kernels.cuts import Pairs, add_pairs, add_variables, read_cut, sum_pairs, sum_potentials
 from sepset.kernels.flow import (
     ARC,
     FINISHED,
     NODE,
-    SINK,
+    UNBOUNDED,
     UNFINISHED,
     Network,
     plant_trees,
@@ -32,13 +33,9 @@ class Cutter:
         if max(2 * nodes, arcs) >= 2**31:
             raise TooLargeError("A cut takes up to a billion variables and pairs; split the model.")
         self._model, self._groups, self._budget = model, groups, budget
-        queue, orphans = np.empty((2, 1 << nodes.bit_length()), np.int32)
-        self._network = Network(
-            np.empty(nodes, NODE), np.empty(arcs, ARC), np.empty(nodes, np.int8),
-            queue, orphans, np.zeros(4, np.int64),
-        )  # fmt: skip
+        self._network = _empty_network(nodes, arcs)
 
-    def cut(self, choices: Integers) -> Found | None:
+    def cut(self, choices: Codes) -> Found | None:
         """The bound is on these choices alone. None if they do not make every factor submodular."""
         network, own = self._network, (self._model.state_starts, self._model.log_potentials)
         add_variables(network, *own, choices)
@@ -49,9 +46,10 @@ class Cutter:
             status = push_flow(network, _STEPS_IN_A_CALL)
             if self._budget.expired():
                 break
-        if status not in (FINISHED, UNFINISHED):
-            return Found(choices[:, 0], -inf, -inf)
-        states = np.where(network.sides == SINK, choices[:, 1], choices[:, 0])
+        states = np.empty(len(choices), np.int64)
+        read_cut(network, choices, states)
+        if status == UNBOUNDED:
+            return Found(states, -inf, -inf)
         value = self.log_value(states)
         return Found(states, value, value if status == FINISHED else inf, status == FINISHED, 1)
 
@@ -61,3 +59,13 @@ class Cutter:
         return (
             own + sum(sum_pairs(each, states) for each in self._groups) + self._model.log_constant
         )
+
+
+def _empty_network(nodes: int, arcs: int) -> Network:
+    # One block, since the system hands over a large one far sooner than several smaller.
+    ring = 1 << nodes.bit_length()
+    ends = list(accumulate([NODE.itemsize * nodes, ARC.itemsize * arcs, 4 * ring, 4 * ring, nodes]))
+    block = np.empty(ends[-1], np.int8)
+    own, links, queue, orphans, sides = map(block.__getitem__, map(slice, [0, *ends], ends))
+    rings = queue.view(np.int32), orphans.view(np.int32)
+    return Network(own.view(NODE), links.view(ARC), sides, *rings, np.zeros(4, np.int64))

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from sepset.arrays import Floats, Integers
+from sepset.arrays import Codes, Floats, Integers, frozen
 from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Unsuited
@@ -29,13 +28,13 @@ def as_pairs(model: Conditioned) -> list[Pairs]:
     return groups
 
 
-def two_choices(model: Conditioned) -> Integers | None:
+def two_choices(model: Conditioned) -> Codes | None:
     """The possible states of each variable, if none has more than two."""
-    choices = np.empty((len(model.cardinalities), 2), np.int64)
+    choices = np.empty((len(model.cardinalities), 2), np.int32)
     return choices if list_choices(model.state_starts, model.log_potentials, choices) else None
 
 
-def orient(groups: list[Pairs], choices: Integers) -> None:
+def orient(groups: list[Pairs], choices: Codes) -> None:
     """Swap some variables' choices so that every factor is submodular."""
     roots = np.arange(choices.size)
     for pairs in groups:
@@ -78,9 +77,4 @@ def _sliced(model: Conditioned, group: FactorGroup) -> Iterator[Pairs]:
 
 
 def _pairs(scopes: Integers, tables: Floats, weights: Floats | None = None) -> Pairs:
-    # Contiguous and read-only alike, so that the kernels are compiled once.
-    arrays = scopes, tables, np.ones(1) if weights is None else weights
-    views: list[Any] = [np.ascontiguousarray(array).view() for array in arrays]
-    for view in views:
-        view.setflags(write=False)
-    return Pairs(*views)
+    return Pairs(frozen(scopes), frozen(tables), frozen(np.ones(1) if weights is None else weights))
