@@ -6,15 +6,13 @@ from math import inf
 import numpy as np
 
 from sepset.inference.conditioned import Conditioned, conditioned
-from sepset.inference.decoding.dual import Dual
 from sepset.inference.decoding.network import Cutter
 from sepset.inference.decoding.pairs import as_pairs, orient, require_metric, two_choices
+from sepset.inference.decoding.repair import repaired
 from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.inference.methods import Budget, Found, Search, Unsuited
 from sepset.kernels.cuts import offer_state
 from sepset.options import checked_count
-
-_SWEEPS_FOR_A_START = 100
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,9 @@ class GraphCut(Search, word="graph-cut"):
         return found
 
     def _expand(self, model: Conditioned, cutter: Cutter, budget: Budget) -> Found:
-        best, size = _start(model, cutter, budget), int(model.cardinalities.max())
+        start, size = model.best_alone(), int(model.cardinalities.max())
+        if (best := Found(start, cutter.log_value(start))).log_value == -inf:
+            best = repaired(model.log_graph(), best, budget)
         if best.log_value == -inf:
             return best
         choices, moves, untried = np.empty((len(best.states), 2), np.int32), 0, size
@@ -68,18 +68,6 @@ class GraphCut(Search, word="graph-cut"):
                 best, untried = found, size
             moves, untried = moves + 1, untried - found.converged
         return Found(best.states, best.log_value, inf, not untried, -(-moves // size))
-
-
-def _start(model: Conditioned, cutter: Cutter, budget: Budget) -> Found:
-    """Each variable's own best state; or, if a factor forbids that, the dual's first possible."""
-    states = model.best_alone()
-    found = Found(states, cutter.log_value(states))
-    if found.log_value == -inf:
-        dual = Dual(model, budget)
-        for _ in range(_SWEEPS_FOR_A_START):
-            if (found := dual.run(1)).log_value > -inf:
-                break
-    return found
 
 
 def suits_cuts(model: Conditioned) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sepset.arrays import Floats
 from sepset.inference.conditioned import Conditioned, conditioned
+from sepset.inference.decoding.repair import repaired
 from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.inference.methods import Budget, Found, Search, closes_gap
 from sepset.inference.wiring import connected_order, pieces, wire, wired_bytes
@@ -45,7 +46,8 @@ class DualDecomposition(Search, word="dual-decomposition"):
         checked_from_zero(self.tol, "tol")
 
     def search(self, given: Given, budget: Budget) -> Found:
-        return Dual(conditioned(given), budget).run(self.max_iter, self.tol)
+        dual = Dual(conditioned(given), budget)
+        return repaired(dual.graph, dual.run(self.max_iter, self.tol), budget)
 
 
 class Dual:
@@ -77,7 +79,8 @@ class Dual:
     def state_bounds(self) -> Floats:
         """For each state of each variable, a log value that no joint state with it passes."""
         bound = self.upper_bound
-        return np.minimum(self._state.ceilings, bound) + _ROUNDING * max(1.0, abs(bound))
+        slack = _ROUNDING * max(1.0, abs(bound)) if self.sweeps else 0.0
+        return np.minimum(self._state.ceilings, bound) + slack
 
     def run(self, sweeps: int, tol: float = 0.0, budget: Budget | None = None) -> Found:
         """Up to so many more sweeps, until the gap closes, the bound stalls or the time is up.

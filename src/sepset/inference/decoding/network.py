@@ -9,7 +9,7 @@ from sepset.arrays import Codes, Integers
 from sepset.errors import TooLargeError
 from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Budget, Found
-from sepset.kernels.cuts import Pairs, add_pairs, add_variables, read_cut, sum_pairs, sum_potentials
+from sepset.kernels.cuts import add_pairs, add_variables, read_cut, sum_potentials
 from sepset.kernels.flow import (
     ARC,
     FINISHED,
@@ -20,6 +20,7 @@ from sepset.kernels.flow import (
     plant_trees,
     push_flow,
 )
+from sepset.kernels.pairs import Pairs, sum_pairs
 
 _STEPS_IN_A_CALL = 1 << 22
 

@@ -9,8 +9,9 @@ from sepset.arrays import Codes, Floats, Integers, frozen
 from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Unsuited
-from sepset.kernels.cuts import Pairs, find_nonmetric, flip_choices, list_choices, tie_sides
+from sepset.kernels.cuts import list_choices
 from sepset.kernels.flow import NONE
+from sepset.kernels.pairs import Pairs, find_nonmetric, flip_choices, tie_sides
 
 _ADVICE = 'Use method="dual-decomposition", which takes any model.'
 

@@ -23,11 +23,11 @@ class LogMessages:
     def __init__(self, model: Conditioned, reweighted: bool, budget: Budget) -> None:
         needed = wired_bytes(model) + 8 * (message_length(model) + 3 * len(model.log_potentials))
         budget.require(needed, "The messages")
-        self._model, self._graph = model, model.log_graph()
-        self._wiring, self._beliefs = wire(self._graph), model.log_potentials.copy()
-        factors, most = np.arange(len(self._graph.factors)), model.cardinalities.max(initial=0)
+        self._model, self.graph = model, model.log_graph()
+        self._wiring, self._beliefs = wire(self.graph), model.log_potentials.copy()
+        factors, most = np.arange(len(self.graph.factors)), model.cardinalities.max(initial=0)
         self._routes = pieces(model, factors), pieces(model, factors[::-1])
-        shares = forest_shares(self._graph) if reweighted else np.ones(len(factors))
+        shares = forest_shares(self.graph) if reweighted else np.ones(len(factors))
         tables, arena = np.full(len(factors), UNTABULATED), np.empty(2 * most)
         if not self._maximize:
             # About as much again as the messages, so that a weight for each edge expands nothing.
@@ -38,7 +38,7 @@ class LogMessages:
 
     def _tabulated(self, shares: Floats, first: int, room: float, tables: Integers) -> Floats:
         """The distinct pair tables that fit, in linear numbers. Their places go to `tables`."""
-        records, sizes = self._graph.factors, np.diff(self._wiring.slots)
+        records, sizes = self.graph.factors, np.diff(self._wiring.slots)
         pairs = np.flatnonzero((records["arity"] == 2) & ~self._wiring.potts)
         powers = records["weight"][pairs] / shares[pairs]
         _, kept, same = np.unique(
@@ -48,7 +48,7 @@ class LogMessages:
         places = first + starts(1 + 2 * sizes[scopes] * sizes[scopes + 1])
         count = int(np.searchsorted(places[1:], first + room, "right"))
         arena, kept = np.empty(places[count]), kept[:count]
-        tabulate(self._graph, self._wiring, pairs[kept], powers[kept], places, arena)
+        tabulate(self.graph, self._wiring, pairs[kept], powers[kept], places, arena)
         tables[pairs] = np.where(same < count, places[same], UNTABULATED)
         return arena
 
@@ -59,7 +59,7 @@ class LogMessages:
         return change
 
     def _pass(self, updated: Floats, damping: float, backwards: bool) -> Floats:
-        report, fixed = np.zeros(2), (self._graph, self._wiring, self._traffic, self._maximize)
+        report, fixed = np.zeros(2), (self.graph, self._wiring, self._traffic, self._maximize)
         for factors in self._routes[backwards]:
             if not sweep_logs(*fixed, self._beliefs, updated, factors, damping, report):
                 raise ZeroMass
@@ -68,7 +68,7 @@ class LogMessages:
     @np.errstate(under="ignore")
     def result(self) -> tuple[Floats, float]:
         """The beliefs, each summing to one, and the Bethe log Z."""
-        graph, sizes, firsts = self._graph, self._model.cardinalities, self._graph.state_starts[:-1]
+        graph, sizes, firsts = self.graph, self._model.cardinalities, self.graph.state_starts[:-1]
         if (peaks := np.maximum.reduceat(self._beliefs, firsts)).min(initial=0) == -np.inf:
             raise ZeroMass
         beliefs = np.exp(self._beliefs - np.repeat(peaks, sizes))
@@ -86,11 +86,11 @@ class MaxMessages(LogMessages):
 
     def __init__(self, model: Conditioned, reweighted: bool, budget: Budget) -> None:
         super().__init__(model, reweighted, budget)
-        self._order = pieces(model, connected_order(self._graph)[0])
+        self._order = pieces(model, connected_order(self.graph)[0])
 
     def decode(self) -> Found:
         """A joint state; on a tree whose messages have settled, a best one."""
         states = np.full(len(self._model.cardinalities), FREE)
         for variables in self._order:
-            decode(self._graph, self._wiring, self._traffic, self._beliefs, variables, states)
-        return Found(states, log_value(self._graph, states))
+            decode(self.graph, self._wiring, self._traffic, self._beliefs, variables, states)
+        return Found(states, log_value(self.graph, states))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sepset.inference.conditioned import conditioned
+from sepset.inference.decoding.repair import repaired
 from sepset.inference.exact.problem import Given
 from sepset.inference.methods import Budget, Estimate, Found, LogZKind, Method, Search
 from sepset.inference.variational.log_messages import LogMessages, MaxMessages
@@ -75,7 +76,7 @@ class BeliefPropagation(Method, Search, word="belief-propagation"):
                 best = best if best and best.log_value > found.log_value else found
                 best = best._replace(converged=converged, iterations=iterations)
         assert best is not None
-        return best
+        return repaired(messages.graph, best, budget)
 
     def _sweeps(
         self, messages: Messages | LogMessages, budget: Budget
