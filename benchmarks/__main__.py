@@ -14,6 +14,7 @@ JOBS = {
     "propagation": "belief propagation on grids, beside PGMax",
     "cuts": "graph cuts and alpha-expansion on images, beside PyMaxflow",
     "gibbs": "Gibbs sweeps on Ising grids, beside NumPy",
+    "approximation": "the UAI 2014 instances in ten seconds each: max, sum or both",
     "em": "an iteration of EM with a tenth of the cells empty",
     "sampling": "forward sampling",
     "reading": "reading the large BIF files",
@@ -32,7 +33,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
-        epilog="jobs:\n" + "\n".join(f"  {job:11} {about}" for job, about in JOBS.items()),
+        epilog="jobs:\n" + "\n".join(f"  {job:14} {about}" for job, about in JOBS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("job", choices=JOBS)

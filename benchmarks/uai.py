@@ -20,7 +20,7 @@ def run(corpus, names):
     solved = {_ours: 0, _peer: 0}
     print(f"{'instance':20} {'sepset':42} pyAgrum")
     for name in names or sorted(path.name[: -len(".uai.MAR")] for path in folder.glob("*.MAR")):
-        expected = _published_marginals(folder / f"{name}.uai.MAR")
+        expected = published_marginals(folder / f"{name}.uai.MAR")
         log10_z = float((folder / f"{name}.uai.PR").read_text().split()[-1])
         cells = []
         for solver in solved:
@@ -47,7 +47,7 @@ def run(corpus, names):
     return harness.verdict("solved by sepset", solved[_ours], len(names) or 25)
 
 
-def _published_marginals(path):
+def published_marginals(path):
     numbers = iter(path.read_text().split()[1:])
     count = int(next(numbers))
     return [
@@ -55,20 +55,20 @@ def _published_marginals(path):
     ]
 
 
-def _read(stem):
+def read(stem):
     model = ss.read(f"{stem}.uai.gz")
     return model, ss.read_evidence(f"{stem}.uai.evid", model)
 
 
 def _ours(stem):
-    posterior = ss.infer(*_read(stem), memory=_MEMORY - _INTERPRETER_MEMORY)
+    posterior = ss.infer(*read(stem), memory=_MEMORY - _INTERPRETER_MEMORY)
     return [np.asarray(marginal) for marginal in posterior.values()], posterior.log_z
 
 
 def _peer(stem):
     from benchmarks import agrum
 
-    model, evidence = _read(stem)
+    model, evidence = read(stem)
     field = agrum.markov_network(model)
     engine = agrum.gum.ShaferShenoyMRFInference(field)
     engine.setNumberOfThreads(1)

@@ -75,6 +75,8 @@ from .graphs.notation import parse_graph as parse_graph
 from .graphs.pdag import PDAG as PDAG
 from .graphs.pdag import equivalence_class as equivalence_class
 from .graphs.undirected import UndirectedGraph as UndirectedGraph
+from .inference.automatic import Approximate as Approximate
+from .inference.decoding.neighborhoods import NeighborhoodSearch as NeighborhoodSearch
 from .inference.explanations import Explanation as Explanation
 from .inference.explanations import most_probable as most_probable
 from .inference.explanations import top_k as top_k
@@ -88,6 +90,10 @@ from .inference.predictions import log_likelihood as log_likelihood
 from .inference.predictions import predict as predict
 from .inference.predictions import predict_proba as predict_proba
 from .inference.samples import sample as sample
+from .inference.sampling.importance import ImportanceSampling as ImportanceSampling
+from .inference.sampling.likelihood_weighting import LikelihoodWeighting as LikelihoodWeighting
+from .inference.variational.mean_field import MeanField as MeanField
+from .inference.variational.mini_buckets import MiniBuckets as MiniBuckets
 from .inference.variational.propagation import BeliefPropagation as BeliefPropagation
 from .learning.em import EM as EM
 from .learning.independence import ChiSquare as ChiSquare

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache
-from math import log10
+from math import inf, log10
 from pathlib import Path
 from threading import Event, local
 from typing import TYPE_CHECKING, TypeVar
@@ -17,6 +19,26 @@ Result = TypeVar("Result")
 _MEMORY_SHARE = 0.5
 
 _worker = local()
+_seconds_left = ContextVar[Callable[[], float]]("seconds_left", default=lambda: inf)
+
+
+class OutOfTime(Exception):
+    """A job within `time_limit` has not finished, or is sure not to."""
+
+
+@contextmanager
+def time_limit(seconds: Callable[[], float]) -> Iterator[None]:
+    """Within this block, `stop_if_abandoned` raises `OutOfTime` once `seconds()` is below zero."""
+    token = _seconds_left.set(seconds)
+    try:
+        yield
+    finally:
+        _seconds_left.reset(token)
+
+
+def seconds_left() -> float:
+    """Those of the `time_limit` in force, or infinity."""
+    return _seconds_left.get()()
 
 
 @cache
@@ -83,12 +105,14 @@ def thread_count() -> int:
 def in_threads(
     work: Callable[[Task], Result], tasks: Iterable[Task], threaded: bool = True
 ) -> list[Result]:
-    """Map `work` over tasks that release the GIL. Within `work`, pass `threaded=False`.
+    """Map `work` over tasks that release the GIL. Within `work`, it runs them in turn.
 
     On an error or Ctrl-C the waiting tasks are dropped and the running ones are waited for,
     so that none outlives the arrays it writes to. A long one should call `stop_if_abandoned`.
     """
     waiting = list(tasks)
+    # A task that waited for the pool that it runs on could wait for ever.
+    threaded = threaded and not hasattr(_worker, "abandoned")
     if not threaded or len(waiting) < 2 or (workers := thread_count()) < 2:
         return [work(task) for task in waiting]
     from concurrent.futures import wait
@@ -101,7 +125,7 @@ def in_threads(
 
     try:
         for task in waiting:
-            futures.append(pool.submit(run, task))
+            futures.append(pool.submit(copy_context().run, run, task))
         return [future.result() for future in futures]
     except BaseException:
         abandoned.set()
@@ -114,6 +138,8 @@ def stop_if_abandoned() -> None:
     abandoned = getattr(_worker, "abandoned", None)
     if abandoned and abandoned.is_set():
         raise KeyboardInterrupt
+    if seconds_left() < 0:
+        raise OutOfTime
 
 
 @cache

@@ -1,16 +1,24 @@
 """The posterior that an approximate method gives."""
 
+from contextlib import suppress
 from functools import cached_property
+from math import prod
 
-from sepset.errors import OptionError
+import numpy as np
+
+from sepset.arrays import Floats
+from sepset.errors import TooLargeError, counted
 from sepset.factors.factor import Factor
 from sepset.inference import catalog  # noqa: F401
-from sepset.inference.exact.problem import Given
+from sepset.inference.automatic import Approximate, if_in_time
+from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.inference.methods import Budget, Estimate, Method, warn_if_unconverged
-from sepset.inference.posterior import Posterior
+from sepset.inference.posterior import Posterior, exact_posterior
 from sepset.inference.standard_errors import StandardErrors
 from sepset.options import Seed, chosen
 from sepset.variables import Variables
+
+_MOST_RUNS = 1000
 
 
 def approximate(
@@ -22,8 +30,17 @@ def approximate(
     seed: Seed,
 ) -> Posterior:
     """What `infer` does with a `method`."""
-    budget = Budget.seeded(memory, seed)
-    return ApproximatePosterior(variables, wanted, given, chosen(method, Method, "method"), budget)
+    way, budget = chosen(method, Method, "method"), Budget.seeded(memory, seed)
+    variables.indices(wanted or [])
+    if not isinstance(way, Approximate):
+        return ApproximatePosterior(variables, wanted, given, way, budget, budget)
+    timed = budget.within(way.seconds)
+    exact = if_in_time(lambda: exact_posterior(variables, wanted, given, memory), timed)
+    return (
+        exact
+        if exact is not None
+        else ApproximatePosterior(variables, wanted, given, way, budget, timed)
+    )
 
 
 class ApproximatePosterior(Posterior):
@@ -38,9 +55,10 @@ class ApproximatePosterior(Posterior):
         given: Given,
         method: Method,
         budget: Budget,
+        first: Budget,
     ) -> None:
         self._asked, self._budget = method, budget
-        self._estimate = found = self._run(given)
+        self._estimate = found = self._checked(method.estimate(given, first))
         super().__init__(variables, wanted, found.probabilities, 0.0, given, budget.memory)
         self.method = found.method or method
         self.log_z_kind, self.converged = found.log_z_kind, found.converged
@@ -50,17 +68,20 @@ class ApproximatePosterior(Posterior):
             None if found.standard_errors is None else StandardErrors(self, found.standard_errors)
         )
 
-    def _run(self, given: Given, method: Method | None = None) -> Estimate:
-        method = method or self._asked
-        estimate = method.estimate(given, self._budget)
-        warn_if_unconverged(method, estimate)
+    def _checked(self, estimate: Estimate) -> Estimate:
+        warn_if_unconverged(self._asked, estimate)
         return estimate
 
+    def _run(self, given: Given) -> Estimate:
+        return self._checked(self._asked.estimate(given, self._budget))
+
     def _weigh(self, given: Given) -> Estimate:
-        """A run that knows log Z: annealing, where the method is a Markov chain."""
-        if self._estimate.log_z is not None:
-            return self._estimate if given is self._given else self._run(given)
-        return self._run(given, chosen("annealed-importance-sampling", Method, "method"))
+        """A run that knows log Z, which a Markov chain does not."""
+        if self._estimate.log_z is None or (
+            given is not self._given and self.method is not self._asked
+        ):
+            return self._checked(self._asked.weigh(given, self._budget))
+        return self._estimate if given is self._given else self._run(given)
 
     @cached_property
     def _mass(self) -> Estimate:
@@ -87,10 +108,31 @@ class ApproximatePosterior(Posterior):
         return self.log_z - (whole or 0.0)
 
     def _unnormalized(self, names: list[str]) -> Factor:
-        raise OptionError(
-            f"{type(self.method).__name__} gives single marginals, and no joint ones. Observe one "
-            "of the variables and ask again, or leave out method=."
-        )
+        """By the chain rule: a run for each possible joint state of all but the last variable."""
+        positions = self._distinct_positions(names)
+        variables = [self._variables.at(position) for position in positions]
+        if (runs := prod(v.cardinality for v in variables[:-1])) > _MOST_RUNS:
+            raise TooLargeError(
+                f"An approximate joint over {counted(len(names), 'variable')} takes {runs:,} runs, "
+                f"and the limit is {_MOST_RUNS:,}. Ask for fewer variables."
+            )
+        return Factor(variables, self._joint(self._given, self._probabilities, positions))
+
+    @np.errstate(under="ignore")
+    def _joint(self, given: Given, probabilities: Floats, positions: list[int]) -> Floats:
+        table = np.zeros(given.packed.cardinalities[positions])
+        if not positions:
+            return table + 1
+        first, *rest = positions
+        marginal = probabilities[given.packed.state_starts[first] :][: len(table)]
+        for state in np.flatnonzero(marginal).tolist():
+            further = Given(given.packed, {**given.observed, first: state}, given.intervened)
+            # An approximation can give weight to a state that is impossible.
+            with suppress(ZeroMass):
+                known = marginal[state] == 1 or not rest
+                below = probabilities if known else self._run(further).probabilities
+                table[state] = marginal[state] * self._joint(further, below, rest)
+        return table
 
     def _heading(self) -> str:
         course = "converged" if self.converged else "NOT converged"

@@ -27,6 +27,15 @@ class Conditioned(NamedTuple):
         peaks, firsts = np.flatnonzero(self.log_potentials == 0), self.state_starts[:-1]
         return peaks[np.searchsorted(peaks, firsts)] - firsts
 
+    @property
+    def log_graph_bytes(self) -> int:
+        """About what `log_graph` takes, known without making it."""
+        cells = sum(
+            g.logs.size if isinstance(g, WeightedGroup) else g.tables.size for g in self.groups
+        )
+        members = sum(group.scopes.size for group in self.groups)
+        return 8 * cells + 16 * members + LOG_FACTOR.itemsize * sum(map(len, self.groups))
+
     def log_graph(self) -> LogGraph:
         """The same in flat arrays. No shared or weighted table is repeated."""
         records, scopes, entries = [np.empty(0, LOG_FACTOR)], [np.empty(0, np.int64)], [np.empty(0)]

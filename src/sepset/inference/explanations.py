@@ -37,6 +37,7 @@ class Explanation:
     """A joint state of the variables asked about."""
 
     converged = True
+    iterations = 0
     method: "Search | None" = None
     """The search that found it, or None for elimination."""
 
@@ -167,13 +168,18 @@ def top_k(
     [0.501, 0.278, 0.076]
     """
     given, allowed = encode(model, evidence, likelihood, do), allowed_bytes(memory)
-    positions = explained(model, given, over)
-    mass = Mass(given, allowed)
-    found = best_explanations(given, positions, checked_count(k, "k", 1), allowed)
     try:
-        return [Explanation(model.variables, positions, *each, mass) for each in found]
+        most, positions = checked_count(k, "k", 1), explained(model, given, over)
+        return exact_explanations(model.variables, positions, given, most, allowed)
     except ZeroMass:
         raise impossible(model, given) from None
+
+
+def exact_explanations(
+    variables: Variables, positions: Integers, given: Given, most: int, memory: float
+) -> list[Explanation]:
+    mass, found = Mass(given, memory), best_explanations(given, positions, most, memory)
+    return [Explanation(variables, positions, *each, mass) for each in found]
 
 
 def explained(model: Model, given: Given, over: Names | None) -> Integers:

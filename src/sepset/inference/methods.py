@@ -3,20 +3,31 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from math import inf
-from time import monotonic
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Floats, Integers
 from sepset.convergence import warn_unconverged
-from sepset.errors import ApproximationError, ModelError, TooLargeError, counted, listing
+from sepset.errors import (
+    ApproximationError,
+    ModelError,
+    OptionError,
+    TooLargeError,
+    counted,
+    listing,
+)
 from sepset.inference.exact.problem import Given
-from sepset.options import Option, Seed, checked_generator
+from sepset.inference.exact.sums import log_mass
+from sepset.kernels.compilation import clock
+from sepset.options import Option, Seed, checked_generator, chosen
 from sepset.resources import readable_bytes, stop_if_abandoned
 from sepset.variables import Variables
 
 LogZKind = Literal["exact", "estimate", "lower bound", "upper bound"]
+
+ENDLESS = 10**9
+"""A count of iterations that leaves it to the deadline to end a run."""
 
 _ROUNDING = 1e-10
 
@@ -28,7 +39,7 @@ class Budget:
     memory: float
     seed: int = 0
     deadline: float = inf
-    """By `monotonic`. A run that reaches it gives the answer that it has."""
+    """By `clock`. A run that reaches it gives the answer that it has."""
 
     @classmethod
     def seeded(cls, memory: float, seed: Seed) -> "Budget":
@@ -37,7 +48,7 @@ class Budget:
     @property
     def seconds(self) -> float:
         """The time that is left."""
-        return self.deadline - monotonic()
+        return self.deadline - clock()
 
     def expired(self) -> bool:
         """Whether the time is up. Ask between kernel calls, since it also ends abandoned tasks."""
@@ -46,7 +57,11 @@ class Budget:
 
     def part(self, share: float) -> "Budget":
         """The same with this share of the time that is left."""
-        return replace(self, deadline=monotonic() + share * self.seconds)
+        return replace(self, deadline=clock() + share * self.seconds)
+
+    def within(self, seconds: float) -> "Budget":
+        """The same with at most this much time left."""
+        return replace(self, deadline=min(self.deadline, clock() + seconds))
 
     def keys(self, count: int) -> Integers:
         """Keys for `kernels.randomness`; the same ones at every call."""
@@ -65,7 +80,7 @@ def warn_if_unconverged(method: "Method | Search", result: "Estimate | Found") -
     """A `tol` of zero asks for every iteration, and for no verdict."""
     if not result.converged and getattr(method, "tol", True):
         warn_unconverged(
-            f"{type(method).__name__} had not converged after "
+            f"{type(result.method or method).__name__} had not converged after "
             f"{counted(result.iterations, 'iteration')}, so its answer may be far off. "
             f"{method.advice}"
         )
@@ -121,6 +136,11 @@ class Method(Option, ABC):
     def estimate(self, given: Given, budget: Budget) -> Estimate:
         """Raises `ZeroMass` only where the evidence is proved impossible."""
 
+    def weigh(self, given: Given, budget: Budget) -> Estimate:
+        """A run that gives log Z, for a method whose own estimate may not."""
+        weigher = chosen("annealed-importance-sampling", Method, "method")
+        return weigher.estimate(given, budget)._replace(method=weigher)
+
 
 class Found(NamedTuple):
     """The best joint state that a search met."""
@@ -154,3 +174,21 @@ class Search(Option, ABC):
     @abstractmethod
     def search(self, given: Given, budget: Budget) -> Found:
         """Raises `ZeroMass` only where the evidence is proved impossible."""
+
+    def search_over(self, given: Given, over: Integers | None, budget: Budget) -> Found:
+        """The best states of these variables, or of the model's own, with the rest summed out.
+
+        Most searches cannot sum. They take noisy gates all the same, by choosing their running
+        values too; only the value of the answer is then a sum, and their bound is none on that.
+        """
+        if over is not None:
+            raise OptionError(
+                f"{type(self).__name__} cannot sum variables out. Leave out over=, or use "
+                "NeighborhoodSearch or Approximate."
+            )
+        found = self.search(given, budget)
+        if found.log_value == -inf or not given.lowered(slice(None)).packed.has_noisy_chains:
+            return found
+        states = dict(enumerate(found.states[: len(given.packed.cardinalities)].tolist()))
+        log_share = log_mass(Given(given.packed, states, given.intervened), budget.memory)
+        return found._replace(log_value=log_share + given.packed.log_constant, upper_bound=inf)

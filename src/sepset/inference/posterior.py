@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sepset.inference.methods import LogZKind, Method
+    from sepset.inference.standard_errors import StandardErrors
     from sepset.options import Seed
 
 _LINES_SHOWN = 20
@@ -47,7 +48,7 @@ def infer(
     `do` sets variables from outside, cutting them off from their parents. The cost is two passes
     over the cliques that `plan` shows; if they need more than `memory` bytes, `TooLargeError`
     is raised first. Without `targets`, a marginal below a wide gate that the evidence does not
-    need is computed when it is first read.
+    need is computed when it is first read. `seed` is for a `method` that draws.
 
     >>> from sepset.examples import asia
     >>> posterior = infer(asia(), {"xray": "yes", "smoke": "no"})
@@ -59,18 +60,24 @@ def infer(
     given, allowed = encode(model, evidence, likelihood, do), allowed_bytes(memory)
     variables = model.variables
     names = None if targets is None else as_names(targets)
-    wanted = None if names is None else variables.indices(names)
     try:
-        if method is not None:
-            from sepset.inference.approximation import approximate
+        if method is None:
+            return exact_posterior(variables, names, given, allowed)
+        from sepset.inference.approximation import approximate
 
-            return approximate(variables, names, given, method, allowed, seed)
-        postponed = Postponed(given, wanted, allowed) if given.packed.gates else None
-        now = postponed.now if postponed else wanted
-        probabilities, log_mass = sums.marginals(given, now, allowed)
+        return approximate(variables, names, given, method, allowed, seed)
     except ZeroMass:
         raise impossible(model, given) from None
-    posterior = Posterior(variables, names, probabilities, log_mass, given, allowed)
+
+
+def exact_posterior(
+    variables: Variables, names: list[str] | None, given: Given, memory: float
+) -> Posterior:
+    wanted = None if names is None else variables.indices(names)
+    postponed = Postponed(given, wanted, memory) if given.packed.gates else None
+    now = postponed.now if postponed else wanted
+    probabilities, log_mass = sums.marginals(given, now, memory)
+    posterior = Posterior(variables, names, probabilities, log_mass, given, memory)
     if postponed:
         posterior._postpone(postponed)
         if names is not None:
@@ -85,6 +92,13 @@ class Posterior(Mapping[str, Marginal]):
     exact = True
     converged = True
     log_z_kind: LogZKind = "exact"
+    method: Method | None = None
+    """The approximation that gave it, or None for elimination."""
+    iterations = 0
+    standard_errors: StandardErrors | None = None
+    """From a sampler, as are the next two, which are those of the worst variable."""
+    effective_sample_size: float | None = None
+    r_hat: float | None = None
 
     def __init__(
         self,
@@ -106,6 +120,11 @@ class Posterior(Mapping[str, Marginal]):
     def log_z(self) -> float:
         """The log of the unnormalised mass that agrees with the evidence."""
         return self._log_mass + self._given.packed.log_constant
+
+    @property
+    def log_z_error(self) -> float | None:
+        """The standard error of `log_z`, from a sampler."""
+        return None
 
     def _postpone(self, postponed: Postponed) -> None:
         self._postponed, self._ready = postponed, dict(self._places)
@@ -137,10 +156,14 @@ class Posterior(Mapping[str, Marginal]):
         asked = as_names(names)
         return self._unnormalized(as_names(given) + asked).normalize(asked)
 
-    def _unnormalized(self, names: list[str]) -> Factor:
+    def _distinct_positions(self, names: list[str]) -> list[int]:
         positions = self._variables.indices(names)
         if len(positions) < len(names):
             raise EvidenceError(f"Name each variable once, not {listing(names)}.")
+        return positions
+
+    def _unnormalized(self, names: list[str]) -> Factor:
+        positions = self._distinct_positions(names)
         table, logs = sums.joint(self._given, positions, self._memory)
         return Factor([self._variables.at(i) for i in positions], table, log=logs)
 

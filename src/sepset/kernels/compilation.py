@@ -4,7 +4,9 @@ import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from math import inf
 from pathlib import Path
+from time import monotonic
 from typing import Any, TypeVar, cast
 
 import numba
@@ -100,3 +102,26 @@ def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
+
+
+class _Clock(event.Listener):  # type: ignore[misc]
+    """Stands still while a kernel compiles. Numba compiles on one thread at a time."""
+
+    def __init__(self) -> None:
+        self._depth, self._lost, self._stopped = 0, 0.0, inf
+
+    def on_start(self, _: object) -> None:
+        self._depth, self._stopped = self._depth + 1, self()
+
+    def on_end(self, _: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self._lost, self._stopped = monotonic() - self._stopped, inf
+
+    def __call__(self) -> float:
+        return min(self._stopped, monotonic() - self._lost)
+
+
+clock = _Clock()
+"""`clock()` gives seconds, less those spent compiling, which must not use up a budget of time."""
+event.register("numba:compile", clock)

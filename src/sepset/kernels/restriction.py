@@ -1,6 +1,6 @@
 """Shrinking a problem before it is planned: barren variables and impossible states."""
 
-from sepset.arrays import Integers
+from sepset.arrays import Flags, Integers
 from sepset.kernels.compilation import kernel, subroutine, unsigned
 from sepset.kernels.structures import (
     ACTIVE,
@@ -66,6 +66,20 @@ def restrict(
             changes = _revise(graph, factor, sizes, states, work)
             if changes < 0:
                 return -1
+
+
+@kernel
+def keep_states(graph: Factors, query: Integers, states: Integers, allowed: Flags) -> bool:
+    """Drop the possible states that are not `allowed`. False if a variable loses its last."""
+    for variable in range(len(graph.spans)):
+        first, kept = graph.spans[variable].state, 0
+        for i in range(first, first + query[SIZES, variable]):
+            states[first + kept] = states[i]
+            kept += allowed[first + states[i]]
+        if query[SIZES, variable] and not kept:
+            return False
+        query[SIZES, variable] = kept
+    return True
 
 
 @subroutine

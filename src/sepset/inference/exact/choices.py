@@ -10,6 +10,7 @@ from sepset.arrays import Codes, Floats, Integers, code_type
 from sepset.errors import TooLargeError
 from sepset.inference.exact.chains import require_room_to_maximize
 from sepset.inference.exact.execution import Run, execute
+from sepset.inference.exact.packing import Packed
 from sepset.inference.exact.planning import plan_within
 from sepset.inference.exact.problem import Given, Problem, pose
 from sepset.inference.exact.schedule import schedule
@@ -53,6 +54,16 @@ def chosen_states(problem: Problem, chosen: Codes, variables: Integers) -> Integ
     firsts = problem.packed.state_starts[variables, None]
     # A variable with one possible state is in no step, so nothing was chosen for it.
     return problem.states[firsts + np.maximum(chosen[variables], 0)]
+
+
+def draw_forwards(
+    packed: Packed, barren: Integers, keys: Integers, states: Codes, first_draw: int
+) -> None:
+    """Draw the children of these CPTs, which come children first, into `states[variable, draw]`."""
+    if len(barren):
+        work = np.empty(_DRAWS_IN_A_BLOCK, np.int64), np.empty(_DRAWS_IN_A_BLOCK)
+        forward = barren[::-1].copy()
+        sample_forward(packed.graph, packed.thresholds, forward, keys, states, first_draw, *work)
 
 
 def best_explanations(
@@ -120,7 +131,6 @@ def draws(given: Given, number: int, keys: Integers, memory: float) -> Codes:
         # A draw weighs every state that a step eliminates, and Ctrl-C waits for a task.
         weighed = int((plan.tables["cells"] // plan.tables["size"]).sum())
         length = min(length, 1 + _WEIGHTS_IN_A_TASK // weighed)
-    forward, thresholds = problem.barren[::-1].copy(), packed.thresholds
     codes, widest = (
         np.empty((visible, number), kind),
         code_type(packed.cardinalities.max(initial=1)),
@@ -134,9 +144,7 @@ def draws(given: Given, number: int, keys: Integers, memory: float) -> Codes:
             block[backward] = chosen_states(problem, chosen, backward)
         else:
             block[backward] = problem.states[packed.state_starts[backward, None]]
-        if len(forward):
-            positions, points = np.empty(_DRAWS_IN_A_BLOCK, np.int64), np.empty(_DRAWS_IN_A_BLOCK)
-            sample_forward(packed.graph, thresholds, forward, keys, block, start, positions, points)
+        draw_forwards(packed, problem.barren, keys, block, start)
         codes[:, start : start + length] = block[:visible]
 
     in_threads(draw, range(0, number, length))

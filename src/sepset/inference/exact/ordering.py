@@ -25,6 +25,7 @@ from sepset.kernels.ordering import (
     WEIGHTED_MIN_FILL,
     find_order,
 )
+from sepset.resources import seconds_left, stop_if_abandoned
 
 _MOST_WIDTH = 100
 MOST_CELLS = 2.0**_MOST_WIDTH
@@ -34,6 +35,8 @@ MOST_CELLS = 2.0**_MOST_WIDTH
 _EFFORT_FOR_A_CELL = 0.03
 _MOST_EFFORT = 3e8
 _CALL_EFFORT = 2000
+# Only under a time limit: about a tenth of it goes on planning.
+_EFFORT_FOR_A_SECOND_LEFT = 1e7
 CELLS_FOR_MOST_EFFORT = _MOST_EFFORT / _EFFORT_FOR_A_CELL
 
 _HOPELESS_WIDTH = 36
@@ -95,6 +98,7 @@ def greedy_order(
     room = room or 1 << (min(2 * variables + 3 * len(graph.scopes), most_room) + 8).bit_length()
     vertices = np.empty(variables, VERTEX)
     while True:
+        stop_if_abandoned()
         work, rows = (
             np.empty((ORDERING_ROWS, room), np.int64),
             np.empty((ORDER_ROWS, room), np.int64),
@@ -127,9 +131,9 @@ def good_order(problem: Problem, best: Order | None = None, repeats: float = 1.0
     if problem.packed.ranked and best.cells > _HOPELESS_CELLS:
         return best
     winner, last_gain = WEIGHTED_MIN_FILL, 0
-    trial = 0
+    trial, most = 0, min(_MOST_EFFORT, _EFFORT_FOR_A_SECOND_LEFT * seconds_left())
     while True:
-        budget = min(_EFFORT_FOR_A_CELL * repeats * best.cells, _MOST_EFFORT)
+        budget = min(_EFFORT_FOR_A_CELL * repeats * best.cells, most)
         # Once restarts have stopped gaining, they get a smaller share.
         if spent + effort > (
             budget if trial < 12 + 2 * last_gain else budget / (4 if budget < _MOST_EFFORT else 1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
+from math import prod
 from typing import Any, TypeVar
 from weakref import finalize
 
@@ -62,6 +63,17 @@ class Packed:
     def graph(self) -> Factors:
         """Made on first use, since an approximate method may read only the groups."""
         return _flattened(self.cardinalities, self.groups)
+
+    @property
+    def has_noisy_chains(self) -> bool:
+        """Whether some running value is not determined by the model's own variables."""
+        return len(self.meetings) > sum(len(hidden) for _, hidden in self.determined)
+
+    @property
+    def graph_bytes(self) -> int:
+        """About what `graph` and `log_graph` take, known without making them."""
+        cells = sum((1 if g.shared else len(g)) * prod(g.shape) for g in self.groups)
+        return 16 * cells + sum(len(g) * (FACTOR.itemsize + 16 * len(g.shape)) for g in self.groups)
 
     @cached_property
     def log_constant(self) -> float:

@@ -14,7 +14,7 @@ from sepset.inference.exact.ordering import (
 from sepset.inference.exact.problem import Problem
 from sepset.inference.exact.schedule import Schedule, schedule
 from sepset.kernels.structures import SIZES
-from sepset.resources import memory_budget, readable_bytes
+from sepset.resources import OutOfTime, memory_budget, readable_bytes, seconds_left, thread_count
 
 MOST_SCHEDULED_CELLS = 2.0**52
 """Past this, sizes could overflow the kernels' integers, and no machine has the memory."""
@@ -22,6 +22,7 @@ MOST_SCHEDULED_CELLS = 2.0**52
 _DOUBLE = 8
 # An order that was not worth improving for speed may be worth improving to fit.
 _REPEATS_TO_FIT = 30
+_MOST_CELLS_IN_A_SECOND = 3e8
 
 
 def allowed_bytes(memory: float | None) -> float:
@@ -54,6 +55,8 @@ def plan_within(problem: Problem, memory: float, order: Order | None = None) -> 
     order, plan, needed = best_plan(problem, memory, order)
     if plan is None or needed > memory:
         raise too_large(order.cells, needed, memory)
+    if plan.cells > _MOST_CELLS_IN_A_SECOND * thread_count() * seconds_left():
+        raise OutOfTime
     return plan
 
 
@@ -66,5 +69,5 @@ def too_large(cells: float, needed: float, memory: float) -> TooLargeError:
     return TooLargeError(
         f"Exact inference needs {size}, and the memory allowed is {readable_bytes(memory)}. "
         "Observe more variables, ask about fewer, or raise memory=; plan() shows the cost. "
-        "For approximate marginals, call infer with method=BeliefPropagation()."
+        "For an approximate answer, pass method=Approximate(seconds=10) to infer or most_probable."
     )

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Integers
+from sepset.arrays import Flags, Integers
 from sepset.inference.exact.packing import Packed
-from sepset.kernels.restriction import BARREN, restrict
+from sepset.kernels.restriction import BARREN, keep_states, restrict
 from sepset.kernels.structures import (
     ACTIVE,
     COLUMNS,
@@ -62,6 +62,29 @@ class Problem(NamedTuple):
     def possible_states(self, variable: int) -> Integers:
         first = self.packed.state_starts[variable]
         return self.states[first : first + self.query[SIZES, variable]]
+
+    def possible(self) -> Flags:
+        """A flag for each state that is left. A barren variable has none."""
+        firsts = np.repeat(self.packed.state_starts[:-1], self.packed.cardinalities)
+        sizes = np.repeat(self.sizes, self.packed.cardinalities)
+        flags = np.zeros(len(firsts), bool)
+        flags[(firsts + self.states)[np.arange(len(firsts)) - firsts < sizes]] = True
+        return flags
+
+    @property
+    def sizes(self) -> Integers:
+        """How many states each variable has left."""
+        return self.query[SIZES, : len(self.packed.cardinalities)]
+
+    def within(self, allowed: Flags) -> "Problem":
+        """The same with only these of its possible states, less those that zeros then rule out."""
+        packed, query, states = self.packed, self.query.copy(), self.states.copy()
+        work = np.empty(packed.work_shape, np.int64)
+        if not keep_states(packed.graph, query, states, allowed):
+            raise ZeroMass
+        if restrict(packed.graph, query, states, work, True) < 0:
+            raise ZeroMass
+        return Problem(packed, query, states, self.barren)
 
 
 def pose(

@@ -2,11 +2,13 @@
 
 from collections import deque
 from dataclasses import replace
+from math import inf
 
 from sepset.inference.exact.packing import Packed
 from sepset.inference.exact.problem import Problem
 from sepset.inference.exact.schedule import Schedule
 from sepset.kernels.structures import OBSERVED
+from sepset.resources import seconds_left
 
 _MOST_PLANS = 4
 _MOST_VARIABLES = 10_000
@@ -24,7 +26,8 @@ def recall(problem: Problem, memory: float) -> Schedule | None:
 
 def remember(plan: Schedule, memory: float) -> None:
     packed = plan.problem.packed
-    if len(packed.cardinalities) <= _MOST_VARIABLES:
+    # A plan made in a hurry is not the one that planning would make again.
+    if len(packed.cardinalities) <= _MOST_VARIABLES and seconds_left() == inf:
         packed.derived(_recent_plans).append((_shape(plan.problem, memory), plan))
 
 

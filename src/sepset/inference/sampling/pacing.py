@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from math import ceil, inf
-from time import monotonic
 
 from sepset.inference.methods import Budget
+from sepset.kernels.compilation import clock
 from sepset.resources import thread_count
 
 WORK_IN_A_CALL = 1 << 24
@@ -17,10 +17,10 @@ def sweeps_in_a_call(work: int) -> int:
 
 def stages(count: int, budget: Budget) -> Iterator[float]:
     """Shares of a schedule that rise to 1: `count` even steps, or longer ones if time is short."""
-    started, seconds, share, step = monotonic(), budget.seconds, 0.0, 0
+    started, seconds, share, step = clock(), budget.seconds, 0.0, 0
     while share < 1:
         step += 1
-        hurried = 1.0 if budget.expired() else (monotonic() - started) / seconds
+        hurried = 1.0 if budget.expired() else (clock() - started) / seconds
         yield (share := min(max(step / count, hurried), 1.0))
 
 
@@ -34,7 +34,7 @@ def waves(count: int, wanted: int, budget: Budget) -> Iterator[tuple[range, Budg
     for wave, first in enumerate(range(0, count, width)):
         if wave and (budget.expired() or (wave >= planned and budget.seconds < needed)):
             return
-        started = monotonic()
+        started = clock()
         share = budget if budget.deadline == inf else budget.part(0.95 / max(planned - wave, 1))
         yield range(first, min(first + width, count)), share
-        needed = monotonic() - started
+        needed = clock() - started

@@ -1,13 +1,19 @@
 """Estimates from independent, weighted draws, with their standard errors."""
 
+from collections.abc import Callable
 from math import exp, inf, log, sqrt
 
 import numpy as np
 
 from sepset.arrays import Codes, Flags, Floats, Integers
-from sepset.inference.methods import Estimate, nothing_possible
+from sepset.inference.methods import Budget, Estimate, nothing_possible
 from sepset.kernels.weighing import add_weights
+from sepset.resources import in_threads, thread_count
 
+Draw = Callable[[int, int], tuple[Codes, Floats]]
+"""From the number of a first draw and a count, to states and their log weights."""
+
+_BLOCKS_FOR_A_THREAD = 2
 LEAST_EFFECTIVE_DRAWS = 100
 """With fewer, the standard errors are themselves too uncertain to trust."""
 
@@ -34,6 +40,13 @@ class WeightedTally:
         self._total += float(weights.sum())
         self._squares += float(np.square(weights).sum())
         add_weights(np.ascontiguousarray(states, np.int32), weights, self._state_starts, self._sums)
+
+    def fill(self, draw: Draw, count: int, block: int, budget: Budget) -> None:
+        """Add `count` draws, made in blocks on threads; or fewer, if the time runs out."""
+        while self.draws < count and not (self.draws and budget.expired()):
+            firsts = range(self.draws, count, block)[: _BLOCKS_FOR_A_THREAD * thread_count()]
+            for drawn in in_threads(lambda first: draw(first, min(block, count - first)), firsts):
+                self.add(*drawn)
 
     @property
     def effective_sample_size(self) -> float:
