@@ -6,8 +6,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+
+from sepset.kernels.vectors import vector_pointer
 
 LANES = 8
 GENERATOR_WORDS = 4 * LANES
@@ -39,11 +40,8 @@ def _words(number: int) -> Any:
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any, vector: Any) -> Any:
-    array = context.make_array(kind)(context, builder, array)
-    if context.enable_boundscheck:
-        for edge in (at, builder.add(at, at.type(LANES - 1))):
-            cgutils.do_boundscheck(context, builder, edge, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [at]), vector.as_pointer())
+    items = context.make_array(kind)(context, builder, array)
+    return vector_pointer(context, builder, items, at, at.type(0), vector)
 
 
 def _multiply_add(builder: Any, first: Any, second: Any, third: Any) -> Any:
@@ -82,7 +80,8 @@ def _load(_: Any, array: Any, at: Any) -> Any:
     """The lanes that start at `array[at]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *arguments, _FLOATS), align=4)
+        place = _pointer(context, builder, array, arguments[0], arguments[1], _FLOATS)
+        return builder.load(place, align=4)
 
     return _lanes(array, types.int64), generate
 
@@ -91,7 +90,7 @@ def _add_to(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """Add to the lanes that start at `array[at]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        place = _pointer(context, builder, array, *arguments[:2], _FLOATS)
+        place = _pointer(context, builder, array, arguments[0], arguments[1], _FLOATS)
         builder.store(builder.fadd(builder.load(place, align=4), arguments[2]), place, align=4)
         return context.get_dummy_value()
 

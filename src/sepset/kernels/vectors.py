@@ -41,12 +41,12 @@ def _operation(combine: Callable[[Any, Any, Any], Any] | None) -> Callable[..., 
                 term = weights
                 for source in sources:
                     run = builder.load(
-                        _pointer(context, builder, arena, source, j, vector), align=8
+                        vector_pointer(context, builder, arena, source, j, vector), align=8
                     )
                     term = builder.fmul(term, run, flags=_FLAGS)
                 builder.store(builder.fadd(builder.load(sums), term, flags=_FLAGS), sums)
                 if combine:
-                    target = _pointer(context, builder, arena, at, j, vector)
+                    target = vector_pointer(context, builder, arena, at, j, vector)
                     builder.store(
                         combine(builder, builder.load(target, align=8), term), target, align=8
                     )
@@ -85,17 +85,21 @@ def _fold_rows(
         with cgutils.for_range_slice(builder, done, end, length.type(width)) as (j, _):
             result = cgutils.alloca_once_value(builder, vector([neutral] * width))
             with cgutils.for_range(builder, rows) as loop:
-                place = _pointer(
+                place = vector_pointer(
                     context, builder, numbers, first, loop.index, ir.VectorType(double, 1)
                 )
                 number = builder.load(builder.bitcast(place, double.as_pointer()))
                 row = builder.add(table, builder.mul(loop.index, length))
-                run = builder.load(_pointer(context, builder, tables, row, j, vector), align=8)
+                run = builder.load(
+                    vector_pointer(context, builder, tables, row, j, vector), align=8
+                )
                 builder.store(
                     fold(builder.load(result), _repeated(builder, number, vector), run), result
                 )
             builder.store(
-                builder.load(result), _pointer(context, builder, target, at, j, vector), align=8
+                builder.load(result),
+                vector_pointer(context, builder, target, at, j, vector),
+                align=8,
             )
         done = end
     return context.get_dummy_value()
@@ -155,7 +159,7 @@ def _repeated(builder: Any, number: Any, vector: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
-def _pointer(context: Any, builder: Any, arena: Any, start: Any, j: Any, vector: Any) -> Any:
+def vector_pointer(context: Any, builder: Any, arena: Any, start: Any, j: Any, vector: Any) -> Any:
     position = builder.add(start, j)
     if context.enable_boundscheck:
         for edge in (position, builder.add(position, j.type(vector.count - 1))):

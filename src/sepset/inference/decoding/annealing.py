@@ -21,7 +21,7 @@ class Annealing(Search, word="annealing"):
 
     The temperatures follow from the gaps between the model's own logs. A zero counts as a penalty,
     so that a run can cross it; one that ends on a zero moves to a possible state nearby. Each run
-    ends with greedy sweeps. Nothing is proved about the result.
+    ends with greedy sweeps. Nothing is proved about the result, whose `iterations` are the runs.
 
     >>> import sepset as ss
     >>> best = ss.most_probable(ss.ising((10, 10), 1.0, 0.1), method=Annealing())
@@ -37,8 +37,12 @@ class Annealing(Search, word="annealing"):
         checked_count(self.restarts, "restarts", 1)
 
     def search(self, given: Given, budget: Budget) -> Found:
-        states, value = max(self.runs(conditioned(given), budget), key=lambda run: run[1])
-        return Found(states, value, iterations=self.sweeps)
+        runs = self.runs(conditioned(given), budget)
+        best = Found(*next(runs), iterations=1)
+        for count, (states, value) in enumerate(runs, 2):
+            best = Found(states, value) if value > best.log_value else best
+            best = best._replace(iterations=count)
+        return best
 
     def runs(self, model: Conditioned, budget: Budget) -> Iterator[tuple[Integers, float]]:
         """The final state of each run and its log value, which is -inf if it is impossible.

@@ -3,7 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from math import ceil, expm1, hypot, log1p
+from math import ceil, expm1, hypot, inf, log1p
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +14,18 @@ from sepset.inference.exact.problem import Given
 from sepset.inference.exact.sums import marginals
 from sepset.inference.methods import Budget, Estimate, Method
 from sepset.inference.sampling.moves import bytes_for_one_block, gibbs_moves
-from sepset.inference.sampling.pacing import stages, waves
-from sepset.inference.sampling.paths import SpinPath, SweepPath
+from sepset.inference.sampling.pacing import OVERHEAD, stages, waves
+from sepset.inference.sampling.paths import Path
 from sepset.inference.sampling.spins import Spins
-from sepset.inference.sampling.weights import WeightedTally
+from sepset.inference.sampling.tempering import SpinPath, SweepPath
+from sepset.inference.sampling.weights import LEAST_EFFECTIVE_DRAWS, WeightedTally
 from sepset.options import checked_count
 from sepset.resources import in_threads, thread_count
 
 _RUNS_UNDER_A_DEADLINE = 256
+_FIRST_TEMPERATURES = 1000
+# Some ten seconds, in the units of `pacing`.
+_MOST_WORK = 5 * 10**9
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,9 @@ class AnnealedImportanceSampling(Method, word="annealed-importance-sampling"):
     """log Z and marginals from `runs` weighted runs, each of `temperatures` Gibbs sweeps.
 
     A run starts with the variables, or the blocks that `Gibbs` would use, independent, and brings
-    in the factors that join them by degrees. The mean weight is an unbiased estimate of Z.
+    in the factors that join them by degrees. The mean weight is an unbiased estimate of Z. Unless
+    `temperatures` is given it tries 1,000, and four times as many while the weights are too uneven,
+    within about ten seconds' work.
 
     >>> import sepset as ss
     >>> posterior = ss.infer(ss.ising((10, 10), 0.3), method=AnnealedImportanceSampling())
@@ -39,12 +46,12 @@ class AnnealedImportanceSampling(Method, word="annealed-importance-sampling"):
     advice = "Raise temperatures, or runs."
 
     runs: int = 256
-    temperatures: int = 1000
+    temperatures: int | None = None
     block_cells: int = 2000
 
     def __post_init__(self) -> None:
         checked_count(self.runs, "runs", 2)
-        checked_count(self.temperatures, "temperatures", 1)
+        checked_count(1 if self.temperatures is None else self.temperatures, "temperatures", 1)
         checked_count(self.block_cells, "block_cells", 0)
 
     def estimate(self, given: Given, budget: Budget) -> Estimate:
@@ -59,23 +66,51 @@ class AnnealedImportanceSampling(Method, word="annealed-importance-sampling"):
         )
         needed = moves.shared_bytes + thread_count() * each + 8 * model.log_potentials.nbytes
         budget.require(needed, "The annealing runs")
-        # Powers rise evenly until the joining factors begin to tell, and geometrically from there.
-        bend, tally = log1p(path.scale) + 1e-6, WeightedTally(model.state_starts)
+        most = max(100, _MOST_WORK // (ceil(self.runs / path.width) * (path.work + OVERHEAD)))
+        temperatures = self.temperatures or min(_FIRST_TEMPERATURES, most)
+        while True:
+            result = self._anneal(path, temperatures, WeightedTally(model.state_starts), budget)
+            hopeless = (
+                self.runs <= LEAST_EFFECTIVE_DRAWS or (temperatures := 4 * temperatures) > most
+            )
+            if result.converged or hopeless or self.temperatures or budget.deadline < inf:
+                return result
 
-        def run(share: Budget, task: int) -> tuple[Integers, Floats]:
-            key = int(np.random.default_rng([budget.seed, task]).integers(2**63))
-            shares = stages(self.temperatures if path.scale else 1, share)
-            powers = (expm1(bend * each) / expm1(bend) for each in shares)
-            return path.run(key, min(path.width, self.runs - task * path.width), powers)
+    def _anneal(
+        self, path: Path[Any], temperatures: int, tally: WeightedTally, budget: Budget
+    ) -> Estimate:
+        # Powers rise evenly until the joining factors begin to tell, and geometrically from there.
+        bend = log1p(path.scale) + 1e-6
+
+        def key(task: int) -> int:
+            return int(np.random.default_rng([budget.seed, temperatures, task]).integers(2**63))
+
+        def power(share: float) -> float:
+            return expm1(bend * share) / expm1(bend)
+
+        def run(time: Budget, task: int) -> tuple[Integers, Floats]:
+            powers = map(power, stages(temperatures if path.scale else 1, time))
+            return path.run(key(task), min(path.width, self.runs - task * path.width), powers)
 
         tasks, wanted = (ceil(runs / path.width) for runs in (self.runs, _RUNS_UNDER_A_DEADLINE))
-        for wave, share in waves(tasks, wanted, budget):
-            for states, log_weights in in_threads(partial(run, share), wave):
+        for wave, time in waves(tasks, wanted, budget.part(0.85)):
+            for states, log_weights in in_threads(partial(run, time), wave, path.work > OVERHEAD):
                 tally.add(states.T, log_weights)
         result = tally.estimate(path.possible, "Raise temperatures, runs or block_cells.")
-        # Weights that all happen to be equal do not show that the next one would be.
-        unseen = bool(path.scale) / tally.draws
-        return result._replace(log_z_error=hypot(result.log_z_error or 0.0, unseen))
+        if result.converged and path.scale:
+            # Even weights do not show a mode that every run missed. A run from there would outweigh
+            # all of them together.
+            settling = stages(1 + temperatures // 4, budget.part(0.2))
+            powers = (power(1 - share) for share in stages(temperatures, budget))
+            heaviest = path.run_back(key(tasks), settling, powers).max()
+            result = result._replace(converged=bool(heaviest <= tally.log_total))
+        assert result.standard_errors is not None
+        # Among so few runs, a state may have met only light ones, and the weights may all be equal.
+        variances = result.probabilities * (1 - result.probabilities) / tally.effective_sample_size
+        return result._replace(
+            standard_errors=np.maximum(result.standard_errors, np.sqrt(variances)),
+            log_z_error=hypot(result.log_z_error or 0.0, bool(path.scale) / tally.draws),
+        )
 
     def _of_one_block(self, given: Given, memory: float) -> Estimate:
         """With nothing to bring in, every run would have the weight Z."""

@@ -1,5 +1,7 @@
 """Gibbs sweeps on any model, with blocks for the variables that are tied together."""
 
+from functools import cached_property
+
 import numpy as np
 
 from sepset.arrays import Floats, Integers
@@ -15,8 +17,6 @@ from sepset.kernels.log_graph import LOG_FACTOR, LogGraph, log_value
 from sepset.kernels.sweeps import Scratch, list_log_values, sweep
 
 NO_SUMS = np.empty(0)
-# Blocks may always take so many cells for each tied state, so that a long thin set stays whole.
-_CELLS_FOR_A_STATE = 8
 
 
 class Sweeps(Sampler):
@@ -35,10 +35,8 @@ class Sweeps(Sampler):
         budget.require(2 * listed + 4 * model.log_potentials.nbytes, "The lists of a sweep")
         self.model = left = reduced(model.log_graph(), budget)
         self.graph, self.barren, sizes = left.graph, barren, left.sizes
-        ties = self._ties()
-        cells = block_cells and block_cells + _CELLS_FOR_A_STATE * sizes[ties.wanted >= 0].sum()
         room = budget.memory / 4 / (64 + 12 * teams)
-        self.rounds, self.split = plan_rounds(left, ties, min(cells, room), budget)
+        self.rounds, self.split = plan_rounds(left, self._ties(), block_cells, room, budget)
         self.blocks = blocks = lay_out(left, self.rounds, budget)
         alone = sizes > 1
         alone[blocks.steps["variable"]] = False
@@ -64,13 +62,21 @@ class Sweeps(Sampler):
     def _ties(self) -> Ties:
         return find_ties(self.model)
 
+    @cached_property
+    def corners(self) -> list[Integers]:
+        """All at their first possible states, and all at their last.
+
+        Random starts all fall into the widest basin, which need not be the heaviest.
+        """
+        places = np.arange(1.0, self.tallied + 1)
+        return [
+            best_states(self.graph, self.model.possible * each) for each in (1 / places, places)
+        ]
+
     def teams(self, chains: int, budget: Budget) -> tuple[list[Team], bool]:
         graph, found = self.graph, list[Integers]()
-        # Random starts all fall into the widest basin, so two chains start from opposite corners.
-        lowest = best_states(graph, self.model.possible + 0.0)
-        highest = best_states(graph, self.model.possible * np.arange(1.0, self.tallied + 1))
         keys = budget.keys(2 * chains).tolist()
-        for key, near in zip(keys, [lowest, highest, *[None] * (chains - 2)], strict=False):
+        for key, near in zip(keys, [*self.corners, *[None] * (chains - 2)], strict=False):
             start = possible_state(graph, key, budget, near)
             if start is not None and log_value(graph, start) > -np.inf:
                 found.append(start)

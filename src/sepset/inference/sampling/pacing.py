@@ -9,6 +9,8 @@ from sepset.resources import thread_count
 
 WORK_IN_A_CALL = 1 << 24
 """A unit of work is about a nanosecond or two."""
+OVERHEAD = 20_000
+"""The work that Python adds to each call. Threads gain nothing on calls that do less."""
 
 
 def sweeps_in_a_call(work: int) -> int:
@@ -17,11 +19,14 @@ def sweeps_in_a_call(work: int) -> int:
 
 def stages(count: int, budget: Budget) -> Iterator[float]:
     """Shares of a schedule that rise to 1: `count` even steps, or longer ones if time is short."""
-    started, seconds, share, step = clock(), budget.seconds, 0.0, 0
-    while share < 1:
-        step += 1
-        hurried = 1.0 if budget.expired() else (clock() - started) / seconds
-        yield (share := min(max(step / count, hurried), 1.0))
+    started, done = clock(), 0.0
+    for step in range(count):
+        # Each step takes its part of what is left, so that one stall does not cause a leap.
+        fitting = step * budget.seconds / max(clock() - started, 1e-9) if step else inf
+        if budget.expired() or (left := min(count - step, fitting)) <= 1:
+            break
+        yield (done := done + (1 - done) / left)
+    yield 1.0
 
 
 def waves(count: int, wanted: int, budget: Budget) -> Iterator[tuple[range, Budget]]:

@@ -6,146 +6,64 @@ variables and the first round's blocks are independent, so one sweep draws from 
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from copy import copy
-from math import log
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from sepset.arrays import Flags, Floats, Integers
-from sepset.inference.conditioned import Conditioned
-from sepset.inference.exact.problem import ZeroMass
-from sepset.inference.sampling.chains import Chains, Sweeps
-from sepset.inference.sampling.spins import SpinChains, Spins
-from sepset.inference.sampling.starts import best_states
-from sepset.inference.sampling.tables import around_variables, ranges, softened
-from sepset.inference.sampling.ties import free_members, inner_factors
+from sepset.inference.sampling.samplers import Team
 from sepset.kernels.lanes import LANES
-from sepset.kernels.log_graph import LogGraph
 
-_MOST_RUNS_TOGETHER = 16
-_WORK_IN_A_STAGE = 1 << 20
-_GENTLE_PULL = 6.0
+Runs = TypeVar("Runs", bound=Team)
 
 
-class Path(ABC):
+class Path(ABC, Generic[Runs]):
     width: int
     """How many runs go together."""
+    work: int
+    """That of their sweep."""
     scale: float
     """About the range of the joining logs round a variable; 0 if nothing joins."""
     possible: Flags
 
-    @abstractmethod
     def run(self, key: int, count: int, powers: Iterable[float]) -> tuple[Integers, Floats]:
         """The final states, by run and variable, and log weights whose mean estimates Z."""
+        chains = self._chains(key, count)
+        self._sweep(chains, 0.0)
+        weights = self._log_mass(chains) + self._follow(chains, 0.0, powers)
+        return chains.states(), np.where(self._allowed(chains), weights, -np.inf)
 
+    def run_back(self, key: int, settling: Iterable[object], powers: Iterable[float]) -> Floats:
+        """The log weights of runs that would have ended where chains from dispersed starts settle.
 
-class SpinPath(Path):
-    width = LANES
+        They are found by following the path from there down to power 0.
+        """
+        chains = self._chains(key, max(2, min(self.width, LANES)))
+        for _ in settling:
+            self._sweep(chains, 1.0)
+        allowed, lost = self._allowed(chains), self._follow(chains, 1.0, powers)
+        return np.where(allowed, self._log_mass(chains) - lost, -np.inf)
 
-    def __init__(self, model: Conditioned, spins: Spins) -> None:
-        self.possible = model.log_potentials > -np.inf
-        ends, halves = spins.ends.ravel(), np.repeat(spins.couplings / 2, 2)
-        means, reaches, squares = (
-            np.bincount(ends, each, len(spins.fields)) for each in (halves, abs(halves), halves**2)
-        )
-        leans = abs(spins.leanings + means)
-        self.scale = _typical(squares + leans**2)
-        start, change = _flattened(model.log_potentials, np.repeat(_own_powers(reaches + leans), 2))
-        self._log_mass = model.log_constant + np.logaddexp(start[::2], start[1::2]).sum()
-        self._spins = copy(spins)
-        self._spins.fields = start[1::2] - start[::2]
-        self._spins.leanings = spins.leanings + change[1::2] - change[::2]
-        self._spins.constant += change[::2].sum()
-
-    def run(self, key: int, count: int, powers: Iterable[float]) -> tuple[Integers, Floats]:
-        chains, weights = SpinChains(self._spins, key, count), np.full(count, self._log_mass)
-        chains.temper(last := 0.0)
-        chains.advance(1)
+    def _follow(self, chains: Runs, last: float, powers: Iterable[float]) -> Floats:
+        gains = np.zeros(chains.count)
         for power in powers:
-            weights += (power - last) * chains.joining_logs()
-            chains.temper(last := power)
-            chains.advance(1)
-        return chains.states(), weights
+            gains += (power - last) * self._slopes(chains)
+            self._sweep(chains, last := power)
+        return gains
 
+    def _allowed(self, chains: Runs) -> Flags:
+        return np.ones(chains.count, bool)
 
-class SweepPath(Path):
-    """A zero that joins two blocks is a penalty on the way, and a weight of zero at the end."""
+    @abstractmethod
+    def _chains(self, key: int, count: int) -> Runs: ...
 
-    def __init__(self, plan: Sweeps) -> None:
-        self._plan, sizes = plan, np.diff(plan.graph.state_starts)
-        self.width = max(1, min(_MOST_RUNS_TOGETHER, _WORK_IN_A_STAGE // max(plan.work, 1)))
-        self.possible = plan.model.possible | np.repeat(plan.forward, sizes)
-        labels = plan.rounds[0].labels if plan.rounds else np.full(len(sizes), -1)
-        joins, self._blocked = ~inner_factors(plan.model, labels), labels >= 0
-        graph, spans = _with_penalties(plan.graph, joins)
-        self.scale = _typical(around_variables(graph, spans**2))
-        pulls, of_blocks = around_variables(graph, spans), np.zeros(labels.max(initial=0) + 2)
-        np.maximum.at(of_blocks, labels, pulls)
-        powers = _own_powers(np.where(self._blocked, of_blocks[labels], pulls))
-        (factors, variables), start = free_members(plan.model), graph.factors.copy()
-        start["weight"][factors] *= powers[variables] * ~joins[factors]
-        change = graph.factors.copy()
-        change["weight"] -= start["weight"]
-        own = _flattened(graph.log_potentials, np.repeat(powers, sizes))
-        self._start = graph._replace(factors=start, log_potentials=own[0])
-        self._change = graph._replace(factors=change, log_potentials=own[1], log_constant=0.0)
-        self._hard = plan.graph._replace(log_potentials=np.zeros_like(own[0]))
+    @abstractmethod
+    def _sweep(self, chains: Runs, power: float) -> None: ...
 
-    def run(self, key: int, count: int, powers: Iterable[float]) -> tuple[Integers, Floats]:
-        start, change, last = self._start, self._change, 0.0
-        states = best_states(start, start.log_potentials)
-        chains = Chains(self._plan, np.tile(states, (count, 1)), key)
-        own, factors = start.log_potentials.copy(), start.factors.copy()
-        chains.graph = start._replace(factors=factors, log_potentials=own)
-        chains.advance(1)
-        weights = np.full(count, self._log_mass(chains.scratch.arena))
-        for power in powers:
-            weights += (power - last) * chains.log_values(change)
-            factors["weight"] = start.factors["weight"] + power * change.factors["weight"]
-            own[:], last = start.log_potentials + power * change.log_potentials, power
-            chains.advance(1)
-        weights[chains.log_values(self._hard) == -np.inf] = -np.inf
-        return chains.states(), weights
+    @abstractmethod
+    def _slopes(self, chains: Runs) -> Floats:
+        """What each chain's log value gains from power 0 to power 1."""
 
-    def _log_mass(self, arena: Floats) -> float:
-        """At power 0, from the messages that a sweep has left at the roots of the blocks."""
-        graph, steps = self._start, self._plan.blocks.steps[: self._blocked.sum()]
-        roots = steps[steps["width"] == 0]
-        alone = np.logaddexp.reduceat(graph.log_potentials, graph.state_starts[:-1])
-        mass = alone[~self._blocked].sum() + arena[roots["table"] + roots["size"]].sum()
-        if mass == -np.inf:
-            raise ZeroMass
-        return float(mass + graph.log_constant)
-
-
-def _with_penalties(graph: LogGraph, joins: Flags) -> tuple[LogGraph, Floats]:
-    """The graph with no zero in a joining factor, and the range of each such factor's logs."""
-    spans, hard = ranges(graph)
-    if not (hard := hard & joins).any():
-        return graph, spans * joins
-    own = np.where(graph.log_potentials > -1e9, graph.log_potentials, np.nan)
-    greatest, least = (each.reduceat(own, graph.state_starts[:-1]) for each in (np.fmax, np.fmin))
-    gains = np.nan_to_num(greatest - least) + around_variables(graph, spans)
-    penalty = gains.max() + log(hard.sum()) + 5
-    factors, entries = graph.factors.copy(), np.append(graph.entries, softened(graph, penalty))
-    factors["entry"][hard] += len(graph.entries)
-    return graph._replace(factors=factors, entries=entries), spans * joins + hard * penalty
-
-
-def _own_powers(pulls: Floats) -> Floats:
-    """The power at which a variable's or a block's own factors start.
-
-    Where the joining factors can overrule them they start flatter, since otherwise every run would
-    begin in their favourite states and might never leave.
-    """
-    powers: Floats = _GENTLE_PULL / np.maximum(pulls, _GENTLE_PULL)
-    return powers
-
-
-def _flattened(logs: Floats, powers: Floats) -> tuple[Floats, Floats]:
-    """The logs at these powers, and what they must then gain."""
-    return logs * powers, np.where(logs > -np.inf, logs, 0.0) * (1 - powers)
-
-
-def _typical(squares: Floats) -> float:
-    return float(np.sqrt(squares[squares > 0].mean())) if squares.any() else 0.0
+    @abstractmethod
+    def _log_mass(self, chains: Runs) -> float:
+        """That at power 0, where the chains have just made a sweep."""

@@ -17,7 +17,11 @@ from sepset.kernels.structures import SIZES
 
 # Where sets are too wide, rounds with other boundaries overlap them.
 _LEAST_ROUNDS, _MOST_ROUNDS = 3, 6
+# The pieces of a larger set would be too small to repay their cost.
+_MOST_SPLIT = 20_000
 _MOST_FOR_MIN_FILL = 50_000
+# Blocks may always take so many cells for each tied state, so that a long thin set stays whole.
+_CELLS_FOR_A_STATE = 8
 
 
 class Round(NamedTuple):
@@ -39,26 +43,27 @@ class Round(NamedTuple):
 
 
 def plan_rounds(
-    model: Reduced, ties: Ties, cells: float, budget: Budget
+    model: Reduced, ties: Ties, block_cells: int, most_cells: float, budget: Budget
 ) -> tuple[list[Round], Flags]:
-    """Rounds of about so many cells in all; and the variables of `needed` sets that were split.
+    """The rounds of a sweep; and the variables of the `needed` sets that had to be split.
 
     Whatever `needed` sets are kept whole, the first round keeps whole.
     """
-    if cells <= 0 or (ties.wanted < 0).all():
+    if not block_cells or (ties.wanted < 0).all():
         return [], ties.needed >= 0
+    cells = min(block_cells + _CELLS_FOR_A_STATE * model.sizes[ties.wanted >= 0].sum(), most_cells)
     generator, order = np.random.default_rng(0), _order(model, ties.wanted)
     rounds = [first := _fitted(model, ties.wanted, order, cells)]
-    if not (split := _split(ties.wanted, first)).any():
-        return rounds, split
+    split = _split(ties.wanted, first)
     if _split(ties.needed, first).any() and (ties.needed != ties.wanted).any():
         apart = np.where(ties.needed < 0, -1, ties.needed + len(split))
         labels = np.where(split, apart, ties.wanted)
         whole = _fitted(model, labels, _order(model, labels), cells)
         if _split(ties.needed, whole).sum() < _split(ties.needed, first).sum():
             rounds = [whole]
+    split &= np.isin(ties.wanted, first.labels)
     covered, order = (rounds[0].labels >= 0).astype(np.int64), order[split[order]]
-    while len(rounds) < _MOST_ROUNDS and len(first.steps) and not budget.expired():
+    while len(order) and len(rounds) < _MOST_ROUNDS and not budget.expired():
         if len(rounds) >= _LEAST_ROUNDS and covered[split].all():
             break
         scores = covered + generator.random(len(covered))
@@ -74,12 +79,18 @@ def _split(labels: Integers, some: Round) -> Flags:
 
 def _fitted(model: Reduced, labels: Integers, order: Integers, cells: float) -> Round:
     """The round with the highest limit on a step that leaves room for the rounds that follow."""
-    limit, scores = min(cells, 256 * cells / max(len(order), 1)), _turns(order, len(labels)) + 0.0
+    limit = min(cells, 256 * cells / max(len(order), 1))
+    # The variable that goes last would widen the most steps.
+    scores = _turns(order, len(labels)).astype(np.float64)
+    large = np.bincount(labels + 1)[labels + 1] > _MOST_SPLIT
     while True:
         result = _cut(model, labels, order, limit, scores)
-        if result.cells * (1 if len(result.steps) == len(order) else _LEAST_ROUNDS) <= cells:
+        if (dropped := large & _split(labels, result)).any():
+            labels, order = np.where(dropped, -1, labels), order[~dropped[order]]
+        elif result.cells * (1 if len(result.steps) == len(order) else _LEAST_ROUNDS) <= cells:
             return result
-        limit /= 3
+        else:
+            limit /= 3
 
 
 def _cut(model: Reduced, labels: Integers, order: Integers, limit: float, scores: Floats) -> Round:

@@ -85,7 +85,7 @@ def best_states(graph: LogGraph, scores: Floats) -> Integers:
     """Each variable's first state of highest score."""
     firsts, sizes = graph.state_starts[:-1], np.diff(graph.state_starts)
     if len(sizes) and (sizes == sizes[0]).all():
-        return scores.reshape(len(sizes), -1).argmax(axis=1)
+        return np.asarray(scores.reshape(len(sizes), -1).argmax(axis=1))
     best = np.flatnonzero(scores == np.repeat(np.maximum.reduceat(scores, firsts), sizes))
     return best[np.searchsorted(best, firsts)] - firsts
 
