@@ -1,4 +1,3 @@
-from time import monotonic
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ import sepset as ss
 from sepset.inference.conditioned import conditioned
 from sepset.inference.evidence import encode
 from sepset.inference.methods import Budget
+from sepset.kernels.compilation import clock
 from tests import oracle
 from tests.chains import coloring, spin_glass
 
@@ -66,7 +66,7 @@ def test_every_run_is_given_whatever_the_threads(monkeypatch, model):
 
 
 def test_a_deadline_ends_an_endless_schedule():
-    budget = Budget(1e9, deadline=monotonic() + 0.05)
+    budget = Budget(1e9, deadline=clock() + 0.05)
     found = ss.Annealing(10**12, 10**12).search(encode(spin_glass((5, 5), 1.0)), budget)
     assert np.isfinite(found.log_value)
 

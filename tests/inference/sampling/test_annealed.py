@@ -1,5 +1,4 @@
 import warnings
-from time import monotonic
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ import pytest
 import sepset as ss
 from sepset.inference.evidence import encode
 from sepset.inference.methods import Budget
+from sepset.kernels.compilation import clock
 from tests import oracle
 from tests.chains import assert_within_errors, coloring, kaufman_log_z, scores, spin_glass
 
@@ -87,5 +87,5 @@ def test_threads_change_nothing(monkeypatch):
 
 
 def test_a_deadline_ends_an_endless_schedule():
-    method, budget = ss.AnnealedImportanceSampling(10**9, 10**9), Budget(1e9, 0, monotonic() + 0.05)
+    method, budget = ss.AnnealedImportanceSampling(10**9, 10**9), Budget(1e9, 0, clock() + 0.05)
     assert np.isfinite(method.estimate(encode(spin_glass((4, 4), 0.3)), budget).log_z)

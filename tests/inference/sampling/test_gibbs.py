@@ -1,5 +1,4 @@
 import warnings
-from time import monotonic
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ import pytest
 import sepset as ss
 from sepset.inference.evidence import encode
 from sepset.inference.methods import Budget
+from sepset.kernels.compilation import clock
 from tests import oracle
 from tests.chains import assert_within_errors, coloring, scores, spin_glass
 
@@ -160,7 +160,7 @@ def test_threads_change_nothing_and_seeds_do(monkeypatch, model):
 
 
 def test_a_deadline_ends_an_endless_run():
-    budget = Budget(1e9, deadline=monotonic() + 0.05)
+    budget = Budget(1e9, deadline=clock() + 0.05)
     estimate = ss.Gibbs(10**12).estimate(encode(spin_glass((5, 5), 0.2)), budget)
     assert estimate.probabilities.sum() == pytest.approx(25)
 
