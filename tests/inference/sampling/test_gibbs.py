@@ -1,4 +1,5 @@
 import warnings
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -142,6 +143,13 @@ def test_the_spins_conditionals_are_right_to_single_precision():
     fields = np.linspace(-60, 60, 1200).reshape(30, 40)
     chances = ss.infer(ss.ising((30, 40), 0.0, fields / 2), method=SHORT).to_array()[..., 1]
     assert chances == pytest.approx(1 / (1 + np.exp(-fields)), rel=1e-5)
+
+
+def test_spins_on_a_dense_graph():
+    rng, names = np.random.default_rng(0), [f"s{i}" for i in range(12)]
+    couplings = {edge: rng.normal(0, 0.3) for edge in combinations(names, 2)}
+    model = ss.ising(ss.UndirectedGraph(list(couplings)), couplings, 0.2)
+    assert_within_errors(model, ss.Gibbs(20_000))
 
 
 @pytest.mark.parametrize("chains", [3, 11])

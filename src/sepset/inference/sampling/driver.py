@@ -4,7 +4,6 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from math import ceil, inf
 from operator import methodcaller
-from time import monotonic
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from sepset.inference.methods import Budget, Estimate, Method
 from sepset.inference.sampling.diagnostics import BATCHES, BatchMeans, Summary, trace_drifts
 from sepset.inference.sampling.pacing import sweeps_in_a_call
 from sepset.inference.sampling.samplers import Sampler, Team
+from sepset.kernels.compilation import clock
 from sepset.options import checked_count
 from sepset.resources import in_threads
 
@@ -108,11 +108,11 @@ class _Run:
 
     def advance(self, sweeps: int, budget: Budget, tally: bool = False) -> int:
         """Make as many of these sweeps as there is time for, but at least one; return how many."""
-        done, started, most = 0, monotonic(), sweeps_in_a_call(self._work)
+        done, started, most = 0, clock(), sweeps_in_a_call(self._work)
         while done < sweeps:
             some = min(most, sweeps - done)
             if budget.deadline < inf:
-                fitting = done * budget.seconds / max(monotonic() - started, 1e-9)
+                fitting = done * budget.seconds / max(clock() - started, 1e-9)
                 some = max(1, int(min(some, 8 * done, fitting)))
             threaded = some * self._work >= _WORK_FOR_A_THREAD
             in_threads(methodcaller("advance", some, tally), self.teams, threaded)

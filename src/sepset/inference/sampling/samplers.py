@@ -35,8 +35,8 @@ class Sampler(ABC):
 
     width = 1
     """The most chains in a team that tallies."""
-    rounding = 1e-12
-    """The error in a probability that arithmetic alone may cause."""
+    rounding = 1e-7
+    """The least error that can be told: a difference of squares loses half the digits."""
     work: int
     """That of one sweep of such a team, in the units of `pacing`."""
     shared_bytes: int
