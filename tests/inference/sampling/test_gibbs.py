@@ -99,6 +99,18 @@ def test_chains_that_agree_on_missing_a_state_are_not_converged(monkeypatch):
         assert ss.infer(copies(4), method=ss.Gibbs(400, block_cells=0)).r_hat == 1
 
 
+def test_errors_allow_for_a_rare_mode_behind_ties_that_no_block_holds():
+    # All at 1 has 0.2% of the mass, and single moves take thousands of sweeps to get there.
+    variables = oracle.binary(*"abcd")
+    links = ss.FactorGroup(list(combinations(range(4), 2)), [[1, 0.04], [0.04, 1]])
+    model = ss.FactorGraph([links, ss.Factor(variables[:1], [1, 0.002])], variables)
+    with warnings.catch_warnings(action="ignore", category=ss.ConvergenceWarning):
+        runs = [ss.infer(model, method=ss.Gibbs(4000, block_cells=0), seed=s) for s in range(20)]
+    errors = [scores(run, ss.infer(model)) for run in runs if run.converged]
+    assert errors
+    assert np.abs(errors).max() < 4
+
+
 def test_a_cold_magnet_is_not_converged():
     with pytest.warns(ss.ConvergenceWarning, match="SwendsenWang"):
         assert ss.infer(ss.ising((12, 12), 0.8, 0.01), method=SHORT).effective_sample_size < 20

@@ -9,10 +9,10 @@ from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Budget, nothing_possible
 from sepset.inference.sampling.blocks import arena_cells, lay_out
 from sepset.inference.sampling.reduction import NO_BARREN, reduced
-from sepset.inference.sampling.rounds import plan_rounds
+from sepset.inference.sampling.rounds import plan_rounds, split_sets
 from sepset.inference.sampling.samplers import Sampler, Team
 from sepset.inference.sampling.starts import best_states, possible_state
-from sepset.inference.sampling.ties import Ties, find_ties
+from sepset.inference.sampling.ties import Ties, find_ties, with_neighbors
 from sepset.kernels.log_graph import LOG_FACTOR, LogGraph, log_value
 from sepset.kernels.sweeps import Scratch, list_log_values, sweep
 
@@ -36,7 +36,10 @@ class Sweeps(Sampler):
         self.model = left = reduced(model.log_graph(), budget)
         self.graph, self.barren, sizes = left.graph, barren, left.sizes
         room = budget.memory / 4 / (64 + 12 * teams)
-        self.rounds, self.split = plan_rounds(left, self._ties(), block_cells, room, budget)
+        ties = self._ties()
+        self.rounds = plan_rounds(left, ties, block_cells, room, budget)
+        self.labels = self.rounds[0].labels if self.rounds else np.full(len(sizes), -1)
+        """Each variable's block in the first round, or -1."""
         self.blocks = blocks = lay_out(left, self.rounds, budget)
         alone = sizes > 1
         alone[blocks.steps["variable"]] = False
@@ -47,9 +50,12 @@ class Sweeps(Sampler):
         closed[blocks.steps["variable"][np.repeat(is_closed > 0, end - first)]] = True
         children = barren.scopes[barren.factors["scope"] + barren.factors["arity"] - 1]
         self.forward = np.isin(np.arange(len(sizes)), children)
-        held, closed, forward, split = (
+        split, sticky = (split_sets(sets, self.labels) for sets in ties)
+        if sticky.any():
+            sticky = with_neighbors(left, sticky) | self.forward
+        held, closed, forward, split, self.sticky = (
             np.repeat(flags, model.cardinalities)
-            for flags in (held, closed, self.forward, self.split)
+            for flags in (held, closed, self.forward, split, sticky)
         )
         self.fixed = np.where(held & ~forward, left.possible, np.nan)
         self.settled = (held | closed | ~left.possible) & ~forward

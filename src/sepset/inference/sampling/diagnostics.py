@@ -21,6 +21,8 @@ from sepset.kernels.batch_means import (
 BATCHES = 16
 MOST_R_HAT = 1.05
 LEAST_EFFECTIVE_DRAWS = 200
+# A mode that chains stay in for this many sweeps can hold as many draws' mass and never be met.
+_STICKY_SWEEPS = 50
 
 
 class Summary(NamedTuple):
@@ -83,7 +85,8 @@ class BatchMeans:
             and not drifts(of_batches, of_halves, chains, draws * unseen**2)
             and not (sampler.doubtful & (least == 0)).any()
         )
-        errors = np.where(sampler.settled, 0.0, np.sqrt(variances + slowness**2))
+        hidden = np.maximum(slowness, sampler.sticky * min(_STICKY_SWEEPS / draws, 0.5))
+        errors = np.where(sampler.settled, 0.0, np.sqrt(variances + hidden**2))
         return Summary(*sampler.for_all_states(means, errors), effective, r_hat, converged)
 
 

@@ -44,22 +44,22 @@ class Round(NamedTuple):
 
 def plan_rounds(
     model: Reduced, ties: Ties, block_cells: int, most_cells: float, budget: Budget
-) -> tuple[list[Round], Flags]:
-    """The rounds of a sweep; and the variables of the `needed` sets that had to be split.
-
-    Whatever `needed` sets are kept whole, the first round keeps whole.
-    """
+) -> list[Round]:
+    """The rounds of a sweep. Whatever sets are kept whole, the first round keeps whole."""
     if not block_cells or (ties.wanted < 0).all():
-        return [], ties.needed >= 0
+        return []
     cells = min(block_cells + _CELLS_FOR_A_STATE * model.sizes[ties.wanted >= 0].sum(), most_cells)
     generator, order = np.random.default_rng(0), _order(model, ties.wanted)
     rounds = [first := _fitted(model, ties.wanted, order, cells)]
-    split = _split(ties.wanted, first)
-    if _split(ties.needed, first).any() and (ties.needed != ties.wanted).any():
+    split = split_sets(ties.wanted, first.labels)
+    if split_sets(ties.needed, first.labels).any() and (ties.needed != ties.wanted).any():
         apart = np.where(ties.needed < 0, -1, ties.needed + len(split))
         labels = np.where(split, apart, ties.wanted)
         whole = _fitted(model, labels, _order(model, labels), cells)
-        if _split(ties.needed, whole).sum() < _split(ties.needed, first).sum():
+        if (
+            split_sets(ties.needed, whole.labels).sum()
+            < split_sets(ties.needed, first.labels).sum()
+        ):
             rounds = [whole]
     split &= np.isin(ties.wanted, first.labels)
     covered, order = (rounds[0].labels >= 0).astype(np.int64), order[split[order]]
@@ -69,12 +69,14 @@ def plan_rounds(
         scores = covered + generator.random(len(covered))
         rounds.append(_cut(model, np.where(split, ties.wanted, -1), order, first.limit, scores))
         covered += rounds[-1].labels >= 0
-    return [each for each in rounds if len(each.steps)], _split(ties.needed, rounds[0])
+    return [each for each in rounds if len(each.steps)]
 
 
-def _split(labels: Integers, some: Round) -> Flags:
-    """The variables of the sets that lost any."""
-    return np.isin(labels, labels[(labels >= 0) & (some.labels < 0)])
+def split_sets(sets: Integers, blocks: Integers) -> Flags:
+    """The variables of the sets that are not all in one block. Both are given by labels."""
+    one = np.full(sets.max(initial=0) + 2, -1)
+    one[sets] = blocks
+    return np.isin(sets, sets[(sets >= 0) & ((blocks < 0) | (blocks != one[sets]))])
 
 
 def _fitted(model: Reduced, labels: Integers, order: Integers, cells: float) -> Round:
@@ -85,7 +87,7 @@ def _fitted(model: Reduced, labels: Integers, order: Integers, cells: float) -> 
     large = np.bincount(labels + 1)[labels + 1] > _MOST_SPLIT
     while True:
         result = _cut(model, labels, order, limit, scores)
-        if (dropped := large & _split(labels, result)).any():
+        if (dropped := large & split_sets(labels, result.labels)).any():
             labels, order = np.where(dropped, -1, labels), order[~dropped[order]]
         elif result.cells * (1 if len(result.steps) == len(order) else _LEAST_ROUNDS) <= cells:
             return result

@@ -49,6 +49,8 @@ class Sampler(ABC):
     """For each of those, whether its estimate has no error."""
     doubtful: Flags = np.zeros(1, bool)
     """For each of those, whether nothing proves that a chain can reach it."""
+    sticky: Flags = np.zeros(1, bool)
+    """For each of those, whether it is at or beside a strong tie that no block holds whole."""
 
     @abstractmethod
     def teams(self, chains: int, budget: Budget) -> tuple[list[Team], bool]:

@@ -9,6 +9,7 @@ from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Budget
 from sepset.inference.sampling.potts import as_potts
 from sepset.inference.sampling.samplers import Sampler, Team
+from sepset.inference.sampling.ties import STRONG
 from sepset.kernels.lanes import GENERATOR_WORDS, LANES
 from sepset.kernels.spins import Neighbors, list_neighbors, sweep_spins, total_by_pattern
 
@@ -46,6 +47,8 @@ class Spins(Sampler):
         self.work = ends.size + 4 * count
         self.tallied, self.shared_bytes, self.team_bytes = count, 20 * ends.size, 128 * count
         self.settled = np.isinf(self.fields)
+        self.sticky = np.zeros(count, bool)
+        self.sticky[ends[np.abs(self.couplings) > STRONG]] = True
         self.fixed = np.where(self.settled, self.fields > 0, np.nan)
 
     @classmethod

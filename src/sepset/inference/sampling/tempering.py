@@ -62,7 +62,7 @@ class SweepPath(Path[Chains]):
         self.width = max(1, min(_MOST_RUNS_TOGETHER, _WORK_IN_A_STAGE // max(plan.work, 1)))
         self.work = 2 * self.width * plan.work
         self.possible = plan.model.possible | np.repeat(plan.forward, sizes)
-        labels = plan.rounds[0].labels if plan.rounds else np.full(len(sizes), -1)
+        labels = plan.labels
         joins, self._blocked = ~inner_factors(plan.model, labels), labels >= 0
         graph, spans = _with_penalties(plan.graph, joins)
         self.scale = _typical(around_variables(graph, spans**2))

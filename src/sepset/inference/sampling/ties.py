@@ -9,6 +9,8 @@ from sepset.inference.sampling.reduction import Reduced
 from sepset.inference.sampling.tables import ranges
 from sepset.kernels.ties import measure_ties
 
+STRONG = 6.0
+"""The log odds ratio from which a factor ties its variables."""
 _FEW_VARIABLES = 256
 _SMALL_SET = 32
 
@@ -23,8 +25,8 @@ class Ties(NamedTuple):
 
 
 def strong_tie(variables: int) -> float:
-    """The log odds ratio from which a factor ties. Blocks cost a large model its fast path."""
-    return 6.0 if variables <= _FEW_VARIABLES else 16.0
+    """The ratio from which a binary model gets blocks, which cost a large one its fast path."""
+    return STRONG if variables <= _FEW_VARIABLES else 16.0
 
 
 def find_ties(model: Reduced) -> Ties:
@@ -64,6 +66,13 @@ def inner_factors(model: Reduced, labels: Integers) -> Flags:
     inner: Flags = one >= 0
     inner[factors[labels[variables] != one[factors]]] = False
     return inner
+
+
+def with_neighbors(model: Reduced, some: Flags) -> Flags:
+    """These variables, and those that share a factor with any."""
+    (factors, variables), result = free_members(model), some.copy()
+    result[variables[np.isin(factors, factors[some[variables]])]] = True
+    return result
 
 
 def _components(model: Reduced, joining: Flags) -> Integers:
