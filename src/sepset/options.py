@@ -29,6 +29,10 @@ def words_for(kind: type[Option]) -> list[str]:
     return sorted(word for word, option in WORDS.items() if issubclass(option, kind))
 
 
+def word_of(option: Option) -> str:
+    return next(word for word, kind in WORDS.items() if isinstance(option, kind))
+
+
 def chosen(value: object, kind: type[Kind], argument: str, **offered: object) -> Kind:
     """The option of this kind that an argument is, or names.
 

@@ -5,9 +5,12 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import TypeVar
+from warnings import catch_warnings
 
-from sepset.cli.messages import note
+import sepset as ss
+from sepset.cli.messages import UsageError, note
 from sepset.cli.running import INTERRUPTED
 from sepset.errors import TooLargeError
 
@@ -17,13 +20,21 @@ Result = TypeVar("Result")
 @contextmanager
 def computing() -> Iterator[None]:
     """The part of a command that runs kernels. It must write no file: Ctrl-C ends it at once."""
-    with _ending_on_interrupt():
+    # A command reads `converged`, and says so in its own words.
+    with _ending_on_interrupt(), catch_warnings(action="ignore", category=ss.ConvergenceWarning):
         from sepset.inference.exact.warming import compiling_in_parallel
 
         with compiling_in_parallel(
             lambda: note("compiling for this machine, which is needed only once...")
         ):
             yield
+
+
+def approximation(seconds: float | None) -> "ss.Approximate | None":
+    """The method that `--approximate` asks for."""
+    if seconds is not None and not 0 < seconds < inf:
+        raise UsageError(f"--approximate takes a positive number of seconds, not {seconds:g}.")
+    return None if seconds is None else ss.Approximate(seconds)
 
 
 def if_affordable(what: str, compute: Callable[[], Result]) -> Result | None:

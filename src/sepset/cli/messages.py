@@ -9,7 +9,11 @@ from sepset.errors import SepsetError
 # Whole phrases, so that a user's own name in a message is left alone.
 _HINTS = {
     "raise memory=; plan() shows the cost": "raise --memory; 'sepset info' shows a query's cost",
-    "call infer with method=": "use the Python library's infer with method=",
+    "pass method=Approximate(seconds=10) to infer or most_probable": (
+        "pass --approximate 10 to 'sepset query' or 'sepset map'"
+    ),
+    "Try method=Approximate(), with more seconds if need be": "Give --approximate more seconds",
+    "Raise memory=, or": "Raise --memory, or",
     "do= needs a Bayesian network": "--do needs a Bayesian network",
     "is set by do= but": "is set by --do but",
     "use read_evidence(path, model)": "pass it with --evidence-file",

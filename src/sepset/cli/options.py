@@ -35,6 +35,14 @@ RowsFile = Annotated[
     str | None,
     Parameter(alias="-o", metavar="FILE", help="A .csv or .json file, which may end in .gz."),
 ]
+Seconds = Annotated[
+    float | None,
+    Parameter(
+        name="--approximate",
+        metavar="SECONDS",
+        help="If the exact answer does not fit this time and the memory, approximate it.",
+    ),
+]
 Seed = Annotated[
     int,
     Parameter(metavar="N", validator=validators.Number(gte=0), help="Fixes any random choices."),

@@ -128,7 +128,9 @@ def _wide_order(problem: Problem) -> Order:
     room = 1 << (min(nodes * nodes, 2 * max(_MOST_EDGES, 2 * edges)) + 4 * nodes).bit_length()
     work, rows = np.empty((ORDERING_ROWS, room), np.int64), np.empty((ORDER_ROWS, room), np.int64)
     vertices = np.empty(nodes, VERTEX)
-    cells = find_order(graph, problem.query, WEIGHTED_MIN_FILL, 0, 0.0, inf, vertices, work, rows)
+    cells = find_order(
+        graph, problem.query, WEIGHTED_MIN_FILL, 0, 0.0, inf, inf, vertices, work, rows
+    )
     if cells == OUT_OF_ROOM:
         raise TooLargeError(
             f"No triangulation was found with under {(room - nodes) // 2:,} edges. "

@@ -35,7 +35,7 @@ def approximate(
     if not isinstance(way, Approximate):
         return ApproximatePosterior(variables, wanted, given, way, budget, budget)
     timed = budget.within(way.seconds)
-    exact = if_in_time(lambda: exact_posterior(variables, wanted, given, memory), timed)
+    exact = if_in_time(lambda: exact_posterior(variables, wanted, given, memory), given, timed)
     return (
         exact
         if exact is not None

@@ -16,6 +16,7 @@ from sepset.resources import OutOfTime, time_limit
 Result = TypeVar("Result")
 
 _SHARE_FOR_ELIMINATION = 0.7
+_BYTES_FOR_A_SECOND = 2e7
 _SHARE_USED = 0.95
 """The rest is for the steps that are under way at the deadline."""
 
@@ -58,9 +59,12 @@ class Approximate(Method, Search, word="approximate"):
         return Portfolio(given, over, self._timed(budget)).run()
 
 
-def if_in_time(eliminate: Callable[[], Result], budget: Budget) -> Result | None:
+def if_in_time(eliminate: Callable[[], Result], given: Given, budget: Budget) -> Result | None:
     """An exact answer; or None, with time to spare, if it needs too much time or memory."""
     attempt = budget.part(_SHARE_FOR_ELIMINATION)
+    # Packing comes before any plan, and cannot be cut short.
+    if given.packed.graph_bytes > min(budget.memory, _BYTES_FOR_A_SECOND * budget.seconds):
+        return None
     try:
         with time_limit(lambda: attempt.seconds):
             return eliminate()

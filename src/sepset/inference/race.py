@@ -19,11 +19,13 @@ from sepset.inference.variational.propagation import BeliefPropagation
 Runner = Callable[[Budget], Estimate]
 
 _BUCKET_CELLS_FOR_A_SECOND = 1e6
-_FACTORS_FOR_A_SECOND = 3000
-"""With more, there is no time for enough weighted draws."""
+# A model's work is the states of each factor's variables. With more, too few draws would be made.
+_WORK_FOR_A_SECOND_OF_WEIGHTS, _WORK_FOR_A_SECOND_OF_CHAINS = 2e4, 3e5
 _SHARE_FOR_THE_PROPOSAL, _SHARE_FOR_A_TRIAL = 0.3, 0.12
-_AMPLE_DRAWS, _USEFUL_DRAWS = 10_000, 200
-_PROPAGATION = BeliefPropagation(ENDLESS, tol=1e-5, damping=0.2)
+_AMPLE_DRAWS, _USEFUL_DRAWS, _LEAST_DRAWS = 10_000, 200, 30
+_PROPAGATION = BeliefPropagation(500, tol=1e-5, damping=0.2)
+_PATIENT_PROPAGATION = BeliefPropagation(ENDLESS, tol=1e-4, damping=0.4)
+_SHARE_FOR_PROPAGATION = 0.2
 
 
 class _Trial(NamedTuple):
@@ -36,44 +38,57 @@ class _Trial(NamedTuple):
 def race(given: Given, budget: Budget, weighing: bool) -> Estimate:
     """The sampler of the most effective draws in a second, if they will be enough.
 
-    Otherwise belief propagation, if that converges. If `weighing`, only methods that give log Z.
+    Otherwise belief propagation. If `weighing`, only methods that give log Z take part.
     """
+    seconds = budget.seconds
+    samplers, propagated = list(_samplers(given, seconds, weighing)), None
+    try:
+        share = _SHARE_FOR_PROPAGATION if samplers else 1
+        propagated = _runner(_PROPAGATION, given)(budget.part(share))
+    except TooLargeError:
+        if not samplers:
+            raise
+    best = _best_trial(samplers, budget)
+    if propagated and (best is None or best.rate * budget.seconds < _USEFUL_DRAWS):
+        if not propagated.converged and budget.seconds > seconds / 4:
+            propagated = _runner(_PATIENT_PROPAGATION, given)(budget)
+        if best is None or propagated.converged:
+            return propagated
+    if best is None:
+        # Each has failed, and this raises the cause.
+        return samplers[-1](budget)(budget)
+    known = best.estimate.effective_sample_size or 0.0
+    sampled = best.run(budget) if best.rate * budget.seconds > known else best.estimate
+    if sampled.converged or not propagated:
+        return sampled
+    # With neither converged, a few draws say less than messages that still move.
+    few = (sampled.effective_sample_size or 0.0) < _LEAST_DRAWS
+    return propagated if propagated.converged or few else sampled
+
+
+def _best_trial(samplers: list[Callable[[Budget], Runner]], budget: Budget) -> _Trial | None:
     best: _Trial | None = None
-    for prepare in _samplers(given, budget.seconds, weighing):
+    for prepare in samplers:
         if budget.expired() or (best and best.rate * budget.seconds > _AMPLE_DRAWS):
             break
         with suppress(ApproximationError, TooLargeError):
             run = prepare(budget)
             seconds, estimate = budget.seconds, run(budget.part(_SHARE_FOR_A_TRIAL))
-            # One or two draws always look effective.
-            draws = max((estimate.effective_sample_size or 0.0) - 2, 0.0)
+            # Chains that never move still count for a draw each.
+            idle = 1 if estimate.r_hat is None else Gibbs.chains
+            draws = max((estimate.effective_sample_size or 0.0) - idle, 0.0)
             trial = _Trial(run, estimate, draws / max(seconds - budget.seconds, 1e-9))
             best = trial if best is None or trial.rate > best.rate else best
-    if best and best.rate * budget.seconds > _AMPLE_DRAWS:
-        return _finished(best, budget)
-    useful = best and best.rate * budget.seconds > _USEFUL_DRAWS
-    try:
-        propagated = _runner(_PROPAGATION, given)(budget.part(0.15 if useful else 0.7))
-    except TooLargeError:
-        if best is None:
-            raise
-        return _finished(best, budget)
-    if best is None or (propagated.converged and not useful):
-        return propagated
-    sampled = _finished(best, budget)
-    return propagated if propagated.converged and not sampled.converged else sampled
-
-
-def _finished(trial: _Trial, budget: Budget) -> Estimate:
-    """A longer run, unless the time that is left would make it no better."""
-    known = trial.estimate.effective_sample_size or 0.0
-    return trial.run(budget) if trial.rate * budget.seconds > known else trial.estimate
+    return best
 
 
 def _samplers(given: Given, seconds: float, weighing: bool) -> Iterator[Callable[[Budget], Runner]]:
     model = conditioned(given)
-    if sum(map(len, model.groups)) < _FACTORS_FOR_A_SECOND * seconds:
+    work = sum(len(group) * sum(group.shape) for group in model.groups)
+    if work < _WORK_FOR_A_SECOND_OF_WEIGHTS * seconds:
         yield lambda budget: _importance_sampler(given, budget)
+    if work > _WORK_FOR_A_SECOND_OF_CHAINS * seconds:
+        return
     if weighing:
         yield lambda _: _runner(AnnealedImportanceSampling(temperatures=ENDLESS), given)
         return

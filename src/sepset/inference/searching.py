@@ -37,7 +37,7 @@ def searched(
     if isinstance(search, Approximate):
         first = budget.within(search.seconds)
         if exact := if_in_time(
-            lambda: exact_explanations(variables, positions, given, 1, memory), first
+            lambda: exact_explanations(variables, positions, given, 1, memory), given, first
         ):
             return exact[0]
     sums = over is not None and len({*positions.tolist(), *given.observed}) < len(variables)

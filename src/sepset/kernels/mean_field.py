@@ -63,14 +63,17 @@ def _expect_pair(graph: LogGraph, factor: int, variable: int, beliefs: Floats, l
     record = graph.factors[factor]
     left, right = graph.scopes[unsigned(record.scope)], graph.scopes[unsigned(record.scope + 1)]
     other, columns = left + right - variable, cardinality(graph, right)
-    stride, across = (columns, 1) if variable == left else (1, columns)
+    stride = columns if variable == left else 1
+    across = columns // stride
     size, first = cardinality(graph, variable), graph.state_starts[unsigned(other)]
     for theirs in range(cardinality(graph, other)):
         # A state of no belief must not bring in its -inf.
-        if weight := beliefs[unsigned(first + theirs)] * record.weight:
-            row = record.entry + theirs * across
+        belief = beliefs[unsigned(first + theirs)]
+        if belief > 0.0:
+            row, weight = record.entry + theirs * across, belief * record.weight
             for state in range(size):
-                logs[state] += weight * graph.entries[unsigned(row + state * stride)]
+                entry = graph.entries[unsigned(row + state * stride)]
+                logs[state] += weight * entry if entry > -inf else entry
     return size * cardinality(graph, other)
 
 

@@ -54,15 +54,16 @@ def find_order(
     seed: int,
     noise: float,
     limit: float,
+    most_lookups: float,
     vertices: Records,
     work: Integers,
     order: Integers,
 ) -> float:
     """Eliminate greedily, and return the cells of all the buckets.
 
-    Returns infinity as soon as they pass `limit`, and OUT_OF_ROOM if `work` is too small. Its
-    rows must be a power of two long, and longer than twice the variables. The last two items of
-    `order[VARIABLES]` receive a measure of the effort spent and the length of the order.
+    Returns infinity as soon as they pass `limit`, or the search `most_lookups`; and OUT_OF_ROOM if
+    `work` is too small. Its rows must be a power of two long, and longer than twice the variables.
+    The last two items of `order[VARIABLES]` receive the effort spent and the length of the order.
     """
     sizes, roles, count = query[SIZES], query[ROLES], len(graph.spans)
     tree, stale, members = work[_TREE], work[_STALE], order[SEPARATORS]
@@ -114,7 +115,7 @@ def find_order(
             length += 1
             cells += bucket
             order[VARIABLES, -2] = stale[_LOOKUPS] + 8 * (used + count)
-            if cells > limit:
+            if cells > limit or stale[_LOOKUPS] > most_lookups:
                 return inf
 
             # The vertex stays stale for good, so that nothing scores it again.

@@ -6,19 +6,22 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 import sepset as ss
-from sepset.cli.display import show_json, show_table
-from sepset.cli.engine import computing, if_affordable
+from sepset.cli.display import show_json, show_lines, show_table
+from sepset.cli.engine import approximation, computing, if_affordable
+from sepset.cli.messages import UsageError
 from sepset.cli.options import (
     NO_CONDITIONS,
     AsJson,
     Conditions,
     ConditionWords,
     ModelWord,
+    Seconds,
     Words,
     marks,
 )
 from sepset.cli.spelling import probability_text_from_log, spellings
 from sepset.cli.words import open_model, parse_names
+from sepset.options import word_of
 
 
 def explain(
@@ -33,6 +36,7 @@ def explain(
         int,
         Parameter(metavar="K", validator=validators.Number(gte=1), help="How many to show."),
     ] = 1,
+    seconds: Seconds = None,
     given: ConditionWords = NO_CONDITIONS,
     as_json: AsJson = False,
 ) -> None:
@@ -40,11 +44,19 @@ def explain(
 
     Example: sepset map asia -e dysp=yes --over lung --over bronc --top 3
     """
-    opened = open_model(model)
+    if top > 1 and seconds is not None:
+        raise UsageError("--approximate finds one explanation; leave out --top.")
+    opened, method = open_model(model), approximation(seconds)
     names, conditions = parse_names(over, opened.variables), given.parse(opened)
     with computing():
-        found = ss.top_k(opened, k=top, over=names or None, **conditions)
-        logs = if_affordable("the probability", lambda: [each.log_probability for each in found])
+        if method:
+            found = [ss.most_probable(opened, over=names or None, method=method, **conditions)]
+        else:
+            found = ss.top_k(opened, k=top, over=names or None, **conditions)
+        # Where the maximum was beyond elimination, so is the sum.
+        search, gap, logs = found[0].method, found[0].gap, None
+        if not search:
+            logs = if_affordable("the probability", lambda: [one.log_probability for one in found])
     if as_json:
         show_json({"explanations": [_document(each, logs is not None) for each in found]})
         return
@@ -54,16 +66,22 @@ def explain(
         rows.append(["probability", *map(probability_text_from_log, logs), ""])
     rows.append(["log value", *(f"{each.log_value:.6g}" for each in found), ""])
     show_table(["variable", *ranks, ""], rows, ["bold"], folded=True)
+    if search:
+        proof = f"the best log value is at most {gap:.4g} higher" if gap else "proved the best"
+        show_lines("", f"Found by {word_of(search)}; {proof}.")
 
 
 def _document(explanation: "ss.Explanation", normalized: bool) -> dict[str, object]:
-    return {
+    document: dict[str, object] = {
         "states": explanation.states,
         "probability": explanation.probability if normalized else None,
         "log_probability": explanation.log_probability if normalized else None,
         "log_value": explanation.log_value,
         "optimal": explanation.optimal,
     }
+    if search := explanation.method:
+        document |= {"method": word_of(search), "upper_bound": explanation.upper_bound}
+    return document
 
 
 def _state_rows(

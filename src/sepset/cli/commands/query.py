@@ -8,11 +8,21 @@ from cyclopts import Parameter
 
 import sepset as ss
 from sepset.cli.display import bar, show_json, show_lines, show_table
-from sepset.cli.engine import computing, if_affordable
-from sepset.cli.messages import UsageError
-from sepset.cli.options import NO_CONDITIONS, AsJson, ConditionWords, ModelWord, Targets, marks
+from sepset.cli.engine import approximation, computing, if_affordable
+from sepset.cli.messages import UsageError, note
+from sepset.cli.options import (
+    NO_CONDITIONS,
+    AsJson,
+    Conditions,
+    ConditionWords,
+    ModelWord,
+    Seconds,
+    Targets,
+    marks,
+)
 from sepset.cli.spelling import probability_text, probability_text_from_log, spellings
 from sepset.cli.words import open_model, parse_names
+from sepset.options import Option, word_of
 
 
 def query(
@@ -23,6 +33,7 @@ def query(
     joint: Annotated[
         bool, Parameter(help="Give the joint distribution of the targets.", show_default=False)
     ] = False,
+    seconds: Seconds = None,
     given: ConditionWords = NO_CONDITIONS,
     as_json: AsJson = False,
 ) -> None:
@@ -32,12 +43,16 @@ def query(
     """
     if joint and not targets:
         raise UsageError("--joint needs its variables; name each with -t.")
-    opened = open_model(model)
+    if joint and seconds is not None:
+        raise UsageError("An approximate joint takes a run for each state; leave out --joint.")
+    opened, method = open_model(model), approximation(seconds)
     names, conditions = parse_names(targets, opened.variables), given.parse(opened)
     with computing():
-        posterior = ss.infer(opened, targets=names or None, **conditions)
+        posterior = ss.infer(opened, targets=names or None, method=method, **conditions)
         table = posterior.joint(names) if joint else None
-        log_evidence = if_affordable("P(evidence)", lambda: posterior.log_evidence)
+        log_evidence = _log_evidence(opened, posterior, conditions)
+    if not posterior.converged:
+        note("the approximation has not converged, and may be far off. Give it more seconds.")
     if as_json:
         show_json(_document(posterior, table, log_evidence))
         return
@@ -46,14 +61,34 @@ def query(
         show_table(["variable", "state", "probability", ""], rows, ["bold", "", "", "cyan"])
     else:
         _show_joint(table)
+    if posterior.method:
+        show_lines("", _account(posterior, posterior.method))
     if log_evidence is None:
         return
+    equals = "=" if posterior.exact else "is about"
     if conditions["likelihood"]:
         # Weights have any scale, so this need not be the log of a probability.
-        show_lines("", f"log of the weighted evidence = {log_evidence:.6g}")
+        show_lines("", f"log of the weighted evidence {equals} {log_evidence:.6g}")
     elif conditions["evidence"]:
         chance = probability_text_from_log(log_evidence)
-        show_lines("", f"P(evidence) = {chance}  (log {log_evidence:.6g})")
+        show_lines("", f"P(evidence) {equals} {chance}  (log {log_evidence:.6g})")
+
+
+def _log_evidence(model: ss.Model, posterior: "ss.Posterior", known: Conditions) -> float | None:
+    # A chain knows no log Z, and an undirected model needs a second, without the evidence.
+    one_run = isinstance(model, ss.BayesianNetwork) and posterior.r_hat is None
+    if not posterior.exact and not one_run and marks(known):
+        note("P(evidence) is left out, since it would take as long again.")
+        return None
+    return if_affordable("P(evidence)", lambda: posterior.log_evidence)
+
+
+def _account(posterior: "ss.Posterior", method: Option) -> str:
+    words = f"Approximate, by {word_of(method)}"
+    if posterior.standard_errors is None:
+        return f"{words}."
+    largest = max((max(each.values()) for each in posterior.standard_errors.values()), default=0)
+    return f"{words}; the largest standard error is {largest:.2g}."
 
 
 def _document(
@@ -68,6 +103,13 @@ def _document(
         "log_evidence": log_evidence,
         "exact": posterior.exact,
     }
+    if posterior.method:
+        document |= {"method": word_of(posterior.method), "converged": posterior.converged}
+    if (errors := posterior.standard_errors) is not None:
+        document["standard_errors"] = {
+            name: dict(zip(words, errors[name].values(), strict=True))
+            for name, words in marginals.items()
+        }
     if joint is not None:
         names, states = joint.names, product(*(variable.states for variable in joint.variables))
         document["joint"] = [

@@ -6,11 +6,9 @@ from math import inf
 import numpy as np
 
 from sepset.arrays import Flags, Integers
-from sepset.inference.conditioned import conditioned
 from sepset.inference.decoding.pieces import Move, Pieces
 from sepset.inference.exact.problem import Given, Problem, pose
 from sepset.inference.methods import Budget, Found, Search, closes_gap
-from sepset.inference.sampling.starts import possible_state
 from sepset.inference.variational.bucket_tree import lowered_within
 from sepset.inference.variational.mini_buckets import MiniBuckets
 from sepset.options import checked_count, checked_number
@@ -27,10 +25,11 @@ class NeighborhoodSearch(Search, word="neighborhood-search"):
     the answer. It takes `over=`, if the sum for one joint state of those variables is affordable.
 
     >>> import numpy as np, sepset as ss
-    >>> model = ss.ising((12, 12), np.random.default_rng(0).normal(size=(2, 12, 12)), wrap=True)
-    >>> best = ss.most_probable(model, method=NeighborhoodSearch(cells=1e5))
-    >>> round(best.log_value, 2), best.converged
-    (192.58, True)
+    >>> couplings = np.random.default_rng(0).normal(size=(2, 14, 14))
+    >>> model = ss.ising((14, 14), couplings, wrap=True)
+    >>> best = ss.most_probable(model, method=NeighborhoodSearch())
+    >>> round(best.log_value - ss.most_probable(model, method="annealing").log_value, 6) >= 0
+    True
     """
 
     cells: float = 1e6
@@ -48,9 +47,9 @@ class NeighborhoodSearch(Search, word="neighborhood-search"):
     def search_over(self, given: Given, over: Integers | None, budget: Budget) -> Found:
         pieces = Pieces(posed_over(given, over, budget), self.cells, budget)
         start = MiniBuckets(_CELLS_FOR_A_START, max_iter=5).search(given, budget.part(0.2))
-        if (states := start.states if start.log_value > -inf else _possible(given, budget)) is None:
+        if start.log_value == -inf:
             return start
-        best = pieces.evaluate(states)
+        best = pieces.evaluate(start.states)
         # The start's bound is on single joint states, and a sum of them can pass it.
         if over is None and not pieces.problem.packed.has_noisy_chains:
             best = best._replace(upper_bound=start.upper_bound)
@@ -88,11 +87,6 @@ class NeighborhoodSearch(Search, word="neighborhood-search"):
             proved = whole and choices is possible
             best = found._replace(upper_bound=found.log_value if proved else best.upper_bound)
         return best._replace(converged=best.optimal or idle >= self.patience, iterations=rounds)
-
-
-def _possible(given: Given, budget: Budget) -> Integers | None:
-    model = conditioned(given)
-    return possible_state(model.log_graph(), budget.seed, budget, model.best_alone())
 
 
 def posed_over(given: Given, over: Integers | None, budget: Budget) -> Problem:

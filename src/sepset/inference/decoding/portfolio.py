@@ -106,7 +106,7 @@ class Portfolio:
         in_threads(partial(self._search, share), self._seeds.spawn(thread_count()))
 
     def _search(self, budget: Budget, generator: np.random.Generator) -> None:
-        method = NeighborhoodSearch(_CELLS_IN_A_PIECE, _PATIENCE, ENDLESS)
+        method = NeighborhoodSearch(_CELLS_IN_A_PIECE, _PATIENCE)
         pieces, possible = Pieces(self._problem, method.cells, budget), self._problem.possible()
         while self._open() and not budget.expired():
             propose = self._proposer(generator)

@@ -35,6 +35,7 @@ MOST_CELLS = 2.0**_MOST_WIDTH
 _EFFORT_FOR_A_CELL = 0.03
 _MOST_EFFORT = 3e8
 _CALL_EFFORT = 2000
+_EFFORT_FOR_A_MEMBER = 20
 # Only under a time limit: about a tenth of it goes on planning.
 _EFFORT_FOR_A_SECOND_LEFT = 1e7
 CELLS_FOR_MOST_EFFORT = _MOST_EFFORT / _EFFORT_FOR_A_CELL
@@ -80,8 +81,12 @@ def greedy_order(
     noise: float = 0.0,
     limit: float = MOST_CELLS,
     room: int = 0,
+    effort: float = inf,
 ) -> Order:
-    """One greedy pass; by default, with gates, the better of two."""
+    """One greedy pass; by default, with gates, the better of two.
+
+    It is given up past `limit` cells, or once it has spent `effort` beyond reading the graph.
+    """
     if problem.packed.original.grid_shape and has_width(problem, _MOST_WIDTH):
         rows = np.zeros((ORDER_ROWS, 2), np.int64)
         rows[VARIABLES, -2] = _MOST_EFFORT
@@ -97,6 +102,8 @@ def greedy_order(
     most_room = 202 * variables
     room = room or 1 << (min(2 * variables + 3 * len(graph.scopes), most_room) + 8).bit_length()
     vertices = np.empty(variables, VERTEX)
+    effort = min(effort, _EFFORT_FOR_A_SECOND_LEFT * seconds_left())
+    lookups = float(effort + _EFFORT_FOR_A_MEMBER * len(graph.scopes))
     while True:
         stop_if_abandoned()
         work, rows = (
@@ -104,7 +111,7 @@ def greedy_order(
             np.empty((ORDER_ROWS, room), np.int64),
         )
         cells = find_order(
-            graph, problem.query, heuristic, seed, noise, limit, vertices, work, rows
+            graph, problem.query, heuristic, seed, noise, limit, lookups, vertices, work, rows
         )
         if cells != OUT_OF_ROOM:
             return Order(cells, rows)

@@ -5,6 +5,8 @@ from math import inf
 
 import numpy as np
 
+from sepset.inference.conditioned import conditioned
+from sepset.inference.decoding.repair import repaired
 from sepset.inference.exact.problem import Given, pose
 from sepset.inference.methods import Budget, Estimate, Found, Method, Search
 from sepset.inference.variational.bucket_tree import BucketTree, lowered_within
@@ -48,7 +50,10 @@ class MiniBuckets(Method, Search, word="mini-buckets"):
 
     def search(self, given: Given, budget: Budget) -> Found:
         problem = pose(lowered_within(given, budget), maximized=slice(None))
-        return self.best_guess(BucketTree(problem, self.cells, budget, maximize=True), budget)
+        found = self.best_guess(BucketTree(problem, self.cells, budget, maximize=True), budget)
+        if found.log_value == -inf:
+            return repaired(conditioned(given).log_graph(), found, budget)
+        return found
 
     def best_guess(self, tree: BucketTree, budget: Budget) -> Found:
         """Tighten a maximising tree, and keep the best of the states that it suggests."""
@@ -60,7 +65,7 @@ class MiniBuckets(Method, Search, word="mini-buckets"):
                 tree.choose(),
                 tree.choose(count, keys, count * tree.iterations),
             ):
-                if values.max() > best.log_value:
+                if values.max() > best.log_value or not len(best.states):
                     best = Found(states[:, values.argmax()].copy(), float(values.max()))
             if best._replace(upper_bound=tree.bound).optimal:
                 tree.converged = True

@@ -11,13 +11,14 @@ from sepset.inference.exact.ordering import greedy_order
 from sepset.inference.exact.problem import Problem
 from sepset.inference.methods import Budget
 from sepset.kernels import splitting
-from sepset.kernels.ordering import SWEEP, WEIGHTED_MIN_FILL
+from sepset.kernels.ordering import RANKED, SWEEP, WEIGHTED_MIN_FILL
 from sepset.kernels.structures import ACTIVE, SIZES
 
 _MOST_ORDERS = 24
 _MOST_ORDER_CELLS = 2.0**300
 _EFFORT_FOR_A_CELL = 2
 _EFFORT_FOR_A_NODE = 100
+_LEAST_EFFORT = 1e7
 
 
 class Split(NamedTuple):
@@ -58,12 +59,14 @@ def best_split(problem: Problem, cells: float, budget: Budget) -> Split:
 
 def _orders(problem: Problem, effort: float) -> Iterator[Integers]:
     """The exact engine's orders, however wide, for as long as they are worth their cost."""
-    order = greedy_order(problem, limit=_MOST_ORDER_CELLS)
+    most = effort + _LEAST_EFFORT
+    order = greedy_order(problem, WEIGHTED_MIN_FILL, limit=_MOST_ORDER_CELLS, effort=most)
     yield order.variables if order.cells < inf else _narrow_sweep(problem)
     each = order.effort + _EFFORT_FOR_A_NODE * len(problem.packed.graph.scopes)
     for trial in range(min(int(effort / each), _MOST_ORDERS) if order.cells < inf else 0):
-        heuristic = WEIGHTED_MIN_FILL if trial else SWEEP
-        order = greedy_order(problem, heuristic, trial, 0.5 * bool(trial), _MOST_ORDER_CELLS)
+        heuristic = WEIGHTED_MIN_FILL if trial else RANKED if problem.packed.ranked else SWEEP
+        noise = 0.5 * bool(trial)
+        order = greedy_order(problem, heuristic, trial, noise, _MOST_ORDER_CELLS, effort=most)
         if order.cells < inf:
             yield order.variables
 

@@ -154,8 +154,8 @@ def test_a_loop_that_it_gets_wrong_is_not_called_exact():
     assert (ss.infer(net)["d"][1], found["d"][1]) == pytest.approx((0.18, 0.5))
     assert not found.exact
     assert "approximate" in repr(found)
-    with pytest.raises(ss.OptionError, match="no joint"):
-        found.joint(["b", "c"])
+    # Given one copy there is no loop left, so the chain rule recovers how the two go together.
+    np.testing.assert_allclose(found.joint(["b", "c"]), [[0.41, 0.09], [0.09, 0.41]], atol=1e-7)
 
 
 def test_an_oscillation_is_reported(numbers):
