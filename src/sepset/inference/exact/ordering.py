@@ -1,7 +1,7 @@
 """The search for a cheap elimination order, with effort in proportion to what it can save."""
 
 from itertools import pairwise
-from math import inf
+from math import inf, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,10 @@ from sepset.resources import seconds_left, stop_if_abandoned
 _MOST_WIDTH = 100
 MOST_CELLS = 2.0**_MOST_WIDTH
 """An order is given up once it passes this many cells."""
+
+# On a large grid, finding out just how hopeless it is would take many seconds.
+_MANY_SITES, _WIDE_GRID = 20_000, 44
+LEAST_CELLS_GIVEN_UP = 2.0**_WIDE_GRID
 
 # Effort is counted in the kernel's look-ups, never in seconds, so that plans are reproducible.
 _EFFORT_FOR_A_CELL = 0.03
@@ -87,7 +91,8 @@ def greedy_order(
 
     It is given up past `limit` cells, or once it has spent `effort` beyond reading the graph.
     """
-    if problem.packed.original.grid_shape and has_width(problem, _MOST_WIDTH):
+    shape = problem.packed.original.grid_shape
+    if shape and has_width(problem, _MOST_WIDTH if prod(shape) < _MANY_SITES else _WIDE_GRID):
         rows = np.zeros((ORDER_ROWS, 2), np.int64)
         rows[VARIABLES, -2] = _MOST_EFFORT
         return Order(inf, rows)

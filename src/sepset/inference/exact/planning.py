@@ -6,7 +6,7 @@ from numbers import Real
 from sepset.errors import OptionError, TooLargeError
 from sepset.inference.exact.ordering import (
     CELLS_FOR_MOST_EFFORT,
-    MOST_CELLS,
+    LEAST_CELLS_GIVEN_UP,
     Order,
     good_order,
     greedy_order,
@@ -62,7 +62,7 @@ def plan_within(problem: Problem, memory: float, order: Order | None = None) -> 
 
 def too_large(cells: float, needed: float, memory: float) -> TooLargeError:
     size = (
-        f"tables of over {MOST_CELLS:.0e} cells"
+        f"tables of {LEAST_CELLS_GIVEN_UP:.2g} cells or more"
         if cells == inf
         else f"{readable_bytes(needed)} for a plan of {cells:.3g} cells"
     )
