@@ -38,6 +38,7 @@ from .conversions.networkx_graphs import from_networkx as from_networkx
 from .conversions.networkx_graphs import to_networkx as to_networkx
 from .conversions.regrouping import regroup as regroup
 from .conversions.triangulation import triangulate as triangulate
+from .conversions.unrolling import unroll as unroll
 from .data.binning import EqualWidth as EqualWidth
 from .data.binning import Quantiles as Quantiles
 from .data.binning import discretize as discretize
@@ -76,6 +77,8 @@ from .graphs.pdag import PDAG as PDAG
 from .graphs.pdag import equivalence_class as equivalence_class
 from .graphs.undirected import UndirectedGraph as UndirectedGraph
 from .inference.automatic import Approximate as Approximate
+from .inference.chains.results import ChainPosterior as ChainPosterior
+from .inference.chains.results import Path as Path
 from .inference.decoding.neighborhoods import NeighborhoodSearch as NeighborhoodSearch
 from .inference.explanations import Explanation as Explanation
 from .inference.explanations import most_probable as most_probable
@@ -126,6 +129,7 @@ from .learning.structure.verbs import learn_structure as learn_structure
 from .learning.structure.verbs import score as score
 from .models.annotation import Annotation as Annotation
 from .models.bayesian import BayesianNetwork as BayesianNetwork
+from .models.chain import Labeled as Labeled
 from .models.factor_graph import FactorGraph as FactorGraph
 from .models.fitted import FittedNetwork as FittedNetwork
 from .models.generation import random_bayesian_network as random_bayesian_network

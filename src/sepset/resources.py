@@ -10,6 +10,8 @@ from pathlib import Path
 from threading import Event, local
 from typing import TYPE_CHECKING, TypeVar
 
+from sepset.errors import TooLargeError
+
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -92,6 +94,15 @@ def readable_bytes(count: float) -> str:
         if count < 999.5 * 1000**power:
             return f"{count / 1000**power:.3g} {unit}"
     return f"1e{log10(count):.0f} bytes"
+
+
+def require_memory(needed: float, memory: float, what: str, advice: str) -> None:
+    """Refuse before taking more bytes than are allowed. `what` is a plural noun."""
+    if needed > memory:
+        raise TooLargeError(
+            f"{what} need {readable_bytes(needed)}, and the memory allowed is "
+            f"{readable_bytes(memory)}. Raise memory=, or {advice}."
+        )
 
 
 def thread_count() -> int:

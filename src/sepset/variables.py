@@ -10,7 +10,7 @@ from numbers import Real
 
 import numpy as np
 
-from sepset.arrays import Floats, Integers, starts
+from sepset.arrays import Codes, Floats, Integers, starts
 from sepset.errors import ModelError, UnknownNameError, listing, suggestion
 from sepset.immutable import Immutable
 from sepset.intervals import interval_bounds
@@ -75,6 +75,12 @@ class Variable(Immutable):
         except (KeyError, TypeError):
             return self._holding(label) if isinstance(label, Real) else None
         return position if _is_boolean(self.states[position]) == _is_boolean(label) else None
+
+    def labels(self, positions: Codes) -> np.ndarray:
+        """The label at each of these positions, in an array of their shape."""
+        # NumPy would turn labels of mixed types into text.
+        kind = None if len({*map(type, self.states)}) == 1 else object
+        return np.array(self.states, kind).take(positions)
 
     @cached_property
     def cuts(self) -> tuple[float, ...]:
@@ -282,3 +288,8 @@ def _plain_label(name: str, label: object) -> Label:
 
 def _is_boolean(label: object) -> bool:
     return isinstance(label, bool | np.bool_)
+
+
+def name_at(name: str, step: int) -> str:
+    """The name of a variable at one step of an unrolled model."""
+    return f"{name}_{step}"

@@ -13,6 +13,7 @@ from sepset.inference.exact.choices import best_explanations
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.inference.exact.sums import log_mass
+from sepset.inference.kinds import verb
 from sepset.models.model import Model
 from sepset.models.sites import sites_of
 from sepset.options import Seed, checked_count
@@ -113,6 +114,7 @@ class Explanation:
         return f"log value {self.log_value:.6g}"
 
 
+@verb
 def most_probable(
     model: Model,
     evidence: Evidence | None = None,
@@ -149,6 +151,7 @@ def most_probable(
     return top_k(model, evidence, k=1, over=over, likelihood=likelihood, do=do, memory=memory)[0]
 
 
+@verb
 def top_k(
     model: Model,
     evidence: Evidence | None = None,

@@ -10,6 +10,7 @@ from sepset.inference.exact.ordering import Order
 from sepset.inference.exact.planning import allowed_bytes, best_plan, too_large
 from sepset.inference.exact.postponing import Postponed
 from sepset.inference.exact.problem import ZeroMass
+from sepset.inference.kinds import verb
 from sepset.kernels.structures import SIZES
 from sepset.models.model import Model
 from sepset.resources import readable_bytes
@@ -50,6 +51,7 @@ class Plan:
         )
 
 
+@verb
 def plan(
     model: Model,
     evidence: Evidence | None = None,

@@ -15,6 +15,7 @@ from sepset.inference.exact import sums
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.postponing import Postponed
 from sepset.inference.exact.problem import Given, ZeroMass
+from sepset.inference.kinds import verb
 from sepset.inference.marginal import Marginal
 from sepset.models.model import Model
 from sepset.models.sites import sites_of
@@ -31,6 +32,7 @@ _LINES_SHOWN = 20
 _new = object.__new__
 
 
+@verb
 def infer(
     model: Model,
     evidence: Evidence | None = None,

@@ -13,9 +13,11 @@ from sepset.inference.exact.batches import Batch
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.problem import ZeroMass
 from sepset.inference.exact.sums import log_partition
+from sepset.inference.kinds import verb
 from sepset.models.model import Model
 
 
+@verb
 def predict_proba(
     model: Model, rows: Rows, target: str, *, memory: float | None = None
 ) -> pd.DataFrame:
@@ -37,6 +39,7 @@ def predict_proba(
     return pd.DataFrame(probabilities, encoded.index, columns, copy=False)
 
 
+@verb
 def predict(model: Model, rows: Rows, target: str, *, memory: float | None = None) -> pd.Series:
     """The most probable state of the target for each row; the first of them in a tie."""
     probabilities = predict_proba(model, rows, target, memory=memory)
@@ -44,6 +47,7 @@ def predict(model: Model, rows: Rows, target: str, *, memory: float | None = Non
     return pd.Series(states, probabilities.index, name=target)
 
 
+@verb
 def impute(model: Model, rows: Rows, *, memory: float | None = None) -> pd.DataFrame:
     """A copy of the rows, with each row's empty cells set to their most probable joint state.
 
@@ -61,6 +65,7 @@ def impute(model: Model, rows: Rows, *, memory: float | None = None) -> pd.DataF
     return encoded.filled(codes)
 
 
+@verb
 def log_likelihood(model: Model, rows: Rows, *, memory: float | None = None) -> pd.Series:
     """log P(row) for each row, with empty cells summed out. An impossible row has -inf.
 

@@ -11,6 +11,7 @@ from sepset.inference.evidence import Likelihoods, encode, impossible
 from sepset.inference.exact.choices import draws
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.problem import Given, ZeroMass
+from sepset.inference.kinds import verb
 from sepset.models.model import Model
 from sepset.options import checked_count, checked_generator, chosen
 from sepset.variables import Evidence
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _BYTES_IN_A_COLUMN = 1000
 
 
+@verb
 def sample(
     model: Model,
     n: int,

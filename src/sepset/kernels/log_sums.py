@@ -10,7 +10,7 @@ from sepset.arrays import Floats, Integers
 from sepset.kernels.compilation import inlined, kernel, subroutine, unsigned
 from sepset.kernels.log_graph import LogGraph
 from sepset.kernels.max_marginals import Wiring, leaders, link_size, span_all, visit_cells
-from sepset.kernels.vectors import set_combination
+from sepset.kernels.vectors import set_sums
 
 UNTABULATED = -1
 
@@ -60,7 +60,17 @@ def sum_message(
         top, own, safe = leaders(sent, first, count)[0], wiring.slots[unsigned(position)], True
         for i in range(count):
             arena[unsigned(size + i)] = _ratio(sent[unsigned(first + i)], top)
-        set_combination(arena, 0, size, table + 1 + (other > position) * size * count, size, count)
+        set_sums(
+            arena,
+            0,
+            arena,
+            table + 1 + (other > position) * size * count,
+            arena,
+            size,
+            1,
+            count,
+            size,
+        )
         for i in range(size):
             message[i] = log(arena[i]) + (top + arena[unsigned(table)])
             safe &= arena[i] > _LEAST_SAFE or sent[unsigned(own + i)] == -inf

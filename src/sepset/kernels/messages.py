@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sepset.arrays import Floats, Integers
 from sepset.kernels.compilation import inlined, kernel, subroutine, unsigned
-from sepset.kernels.vectors import set_combination, set_product, sum_product
+from sepset.kernels.vectors import set_product, set_sums, sum_product
 
 CHANGE, LOG_Z = range(2)
 
@@ -78,8 +78,8 @@ def sweep_pairs(
                         value = table[unsigned(i * columns + j)]
                         work[unsigned(upright + i * columns + j)] = value
                         work[unsigned(turned + j * rows + i)] = value
-            set_combination(work, both, rows, turned, rows, columns)
-            set_combination(work, both + rows, columns, upright, 0, rows)
+            set_sums(work, both, work, turned, work, rows, 1, columns, rows)
+            set_sums(work, both + rows, work, upright, work, 0, 1, rows, columns)
 
         if damping == 1.0:
             report[LOG_Z] += log(sum_product(work, 0, rows, 1.0, (0, both)))

@@ -32,7 +32,7 @@ def _operation(combine: Callable[[Any, Any, Any], Any] | None) -> Callable[..., 
         sources, done, total = cgutils.unpack_tuple(builder, sources), count.type(0), weight.type(0)
         for width in _WIDTHS:
             vector = ir.VectorType(weight.type, width)
-            weights = _repeated(builder, weight, vector)
+            weights = repeated(builder, weight, vector)
             sums, end = (
                 cgutils.alloca_once_value(builder, vector(None)),
                 builder.and_(count, count.type(-width)),
@@ -73,6 +73,7 @@ def _fold_rows(
     rows: Any,
     neutral: float,
     fold: Callable[[Any, Any, Any], Any],
+    stride: Any = None,
 ) -> Any:
     """Reduce a table's rows to one by `fold(so far, the row's number, the row)`.
 
@@ -85,16 +86,16 @@ def _fold_rows(
         with cgutils.for_range_slice(builder, done, end, length.type(width)) as (j, _):
             result = cgutils.alloca_once_value(builder, vector([neutral] * width))
             with cgutils.for_range(builder, rows) as loop:
-                place = vector_pointer(
-                    context, builder, numbers, first, loop.index, ir.VectorType(double, 1)
-                )
+                index = loop.index if stride is None else builder.mul(loop.index, stride)
+                single = ir.VectorType(double, 1)
+                place = vector_pointer(context, builder, numbers, first, index, single)
                 number = builder.load(builder.bitcast(place, double.as_pointer()))
                 row = builder.add(table, builder.mul(loop.index, length))
                 run = builder.load(
                     vector_pointer(context, builder, tables, row, j, vector), align=8
                 )
                 builder.store(
-                    fold(builder.load(result), _repeated(builder, number, vector), run), result
+                    fold(builder.load(result), repeated(builder, number, vector), run), result
                 )
             builder.store(
                 builder.load(result),
@@ -105,21 +106,33 @@ def _fold_rows(
     return context.get_dummy_value()
 
 
-def _generate_combination(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    arena = context.make_array(signature.args[0])(context, builder, arguments[0])
-    _, at, length, table, weights, rows = arguments
+def _generate_sums(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    target, tables, weights = (
+        (context.make_array(signature.args[i])(context, builder, arguments[i]), arguments[i + 1])
+        for i in (0, 2, 4)
+    )
+    stride, rows, length = arguments[6:]
 
     def fold(total: Any, weight: Any, run: Any) -> Any:
         return builder.fadd(total, builder.fmul(weight, run, flags=_FLAGS), flags=_FLAGS)
 
-    places = (arena, at), (arena, table), (arena, weights)
-    return _fold_rows(context, builder, places, length, rows, 0.0, fold)
+    return _fold_rows(context, builder, (target, tables, weights), length, rows, 0.0, fold, stride)
 
 
-def _type_combination(
-    context: Any, arena: Any, at: Any, length: Any, table: Any, weights: Any, rows: Any
+def _type_sums(
+    context: Any,
+    target: Any,
+    at: Any,
+    tables: Any,
+    table: Any,
+    weights: Any,
+    first: Any,
+    stride: Any,
+    rows: Any,
+    length: Any,
 ) -> Any:
-    return types.void(arena, *[types.int64] * 5), _generate_combination
+    offset = types.int64
+    return types.void(target, offset, tables, offset, weights, *[offset] * 4), _generate_sums
 
 
 def _generate_maxima(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -129,7 +142,7 @@ def _generate_maxima(context: Any, builder: Any, signature: Any, arguments: Any)
     table, first, length, rows, weight = arguments[3:]
 
     def fold(best: Any, addend: Any, run: Any) -> Any:
-        term = builder.fmul(_repeated(builder, weight, run.type), run, flags=("contract",))
+        term = builder.fmul(repeated(builder, weight, run.type), run, flags=("contract",))
         return _greater(builder, best, builder.fadd(term, addend, flags=("contract",)))
 
     places = (target, length.type(0)), (tables, table), (addends, first)
@@ -154,7 +167,7 @@ def _greater(builder: Any, old: Any, term: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", term, old), term, old)
 
 
-def _repeated(builder: Any, number: Any, vector: Any) -> Any:
+def repeated(builder: Any, number: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
@@ -171,8 +184,9 @@ add_product = _operation(lambda builder, old, term: builder.fadd(old, term, flag
 max_product = _operation(_greater)
 set_product = _operation(lambda builder, old, term: term)
 sum_product = _operation(None)
-set_combination = intrinsic(_type_combination)
-"""`set_combination(arena, at, length, table, weights, rows)`: a weighted sum of a table's rows."""
+set_sums = intrinsic(_type_sums)
+"""`set_sums(target, at, tables, table, weights, first, stride, rows, length)`: the sum of a table's
+rows, each times `weights[first + row * stride]`."""
 set_maxima = intrinsic(_type_maxima)
 """`set_maxima(target, tables, addends, table, first, length, rows, weight)`: for each column of a
 table, the greatest over its rows of `weight` times the entry plus `addends[first + row]`."""

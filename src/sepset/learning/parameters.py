@@ -17,6 +17,7 @@ from sepset.learning.em import EM, FitMethod
 from sepset.learning.fitter import TableFitter
 from sepset.learning.gates import fit_with_gates
 from sepset.learning.incomplete import with_columns
+from sepset.learning.kinds import verb
 from sepset.learning.priors import GivenCounts, Prior, chosen_prior
 from sepset.models.bayesian import BayesianNetwork
 from sepset.models.fitted import FittedNetwork
@@ -37,6 +38,7 @@ class MaximumLikelihood(FitMethod, word="maximum-likelihood"):
         object.__setattr__(self, "em", chosen(self.em, EM, "em"))
 
 
+@verb
 def fit(
     structure: DAG | BayesianNetwork,
     rows: Rows,

@@ -1,0 +1,42 @@
+"""Models of sequences as general models, with variables of their own for each step."""
+
+from typing import Any
+
+import numpy as np
+
+from sepset.dispatch import Dispatcher
+from sepset.errors import ModelError
+from sepset.factors.group import FactorGroup
+from sepset.inference.chains.verbs import one_sequence
+from sepset.models.chain import ChainModel
+from sepset.models.factor_graph import FactorGraph
+from sepset.variables import Variable, name_at
+
+verb = Dispatcher({})
+
+
+@verb
+def unroll(model: ChainModel[Any], steps: Any) -> FactorGraph:
+    """A general model that gives the same answers. Its variables are named `{name}_{step}`.
+
+    Given a number of `steps`, a dynamic network or a hidden Markov model of discrete emissions
+    becomes a Bayesian network. Given a sequence, any chain model becomes a factor graph over its
+    hidden states.
+    """
+    return unrolled_on(model, steps)
+
+
+def unrolled_on(model: ChainModel[Any], sequence: Any) -> FactorGraph:
+    """The hidden states of one sequence, with its emissions and labels as factors."""
+    if not isinstance(model, ChainModel):
+        raise ModelError(f"unroll takes a model of sequences, not a {type(model).__name__}.")
+    trellis, hidden = one_sequence(model, sequence, None).trellis(slice(0, 1)), model.hidden
+    steps = np.arange(trellis.steps)[:, None]
+    emissions = trellis.log_emissions[trellis.rows] if len(trellis.rows) else trellis.log_emissions
+    groups = [
+        FactorGroup(steps[:1], trellis.log_start, log=True),
+        FactorGroup(np.hstack([steps[:-1], steps[1:]]), trellis.log_transitions, log=True),
+        FactorGroup(steps, emissions, shape=[hidden.cardinality], log=True),
+    ]
+    variables = [Variable(name_at(hidden.name, step), hidden.states) for step in range(len(steps))]
+    return FactorGraph([group for group in groups if len(group)], variables)

@@ -1,0 +1,60 @@
+"""One verb for many kinds of model, each of which may take arguments of its own."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from importlib import import_module
+from inspect import signature
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
+
+from sepset.errors import ModelError, OptionError, listing
+
+Arguments = ParamSpec("Arguments")
+First = TypeVar("First", contravariant=True)
+Result = TypeVar("Result", covariant=True)
+
+
+class Verb(Protocol[First, Arguments, Result]):
+    @overload
+    def __call__(
+        self, model: First, /, *arguments: Arguments.args, **options: Arguments.kwargs
+    ) -> Result: ...
+    @overload
+    def __call__(self, *arguments: Any, **options: Any) -> Any: ...
+
+
+class Dispatcher:
+    """Decorates the verb for discrete models, so that another kind goes to a module of its own.
+
+    That module is imported on first use, and has a function of the verb's name.
+    """
+
+    def __init__(self, modules: Mapping[type, str]) -> None:
+        self._modules, self._kinds = modules, tuple(modules)
+
+    def __call__(
+        self, general: Callable[Concatenate[First, Arguments], Result]
+    ) -> Verb[First, Arguments, Result]:
+        first = general.__code__.co_varnames[0]
+
+        @wraps(general)
+        def verb(*arguments: Any, **options: Any) -> Any:
+            model = arguments[0] if arguments else options.get(first)
+            if not isinstance(model, self._kinds):
+                return general(*arguments, **options)
+            return self._special(general.__name__, model, options)(*arguments, **options)
+
+        return cast(Verb[First, Arguments, Result], verb)
+
+    def _special(self, name: str, model: object, options: Mapping[str, Any]) -> Callable[..., Any]:
+        kind = type(model).__name__
+        modules = (self._modules[base] for base in type(model).__mro__ if base in self._modules)
+        for module in map(import_module, modules):
+            if name in module.__all__:
+                known = signature(special := getattr(module, name)).parameters
+                if unknown := [option for option in options if option not in known]:
+                    raise OptionError(
+                        f"For a {kind}, {name} takes no {unknown[0]}=. Its arguments are "
+                        f"{listing(known)}; unroll gives a general model, which takes the others."
+                    )
+                return special  # type: ignore[no-any-return]
+        raise ModelError(f"{name} does not take a {kind}; unroll gives a general model.")

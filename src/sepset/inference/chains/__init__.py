@@ -1,0 +1,1 @@
+"""Exact inference on chains: hidden Markov models and chain CRFs."""

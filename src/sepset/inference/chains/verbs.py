@@ -1,0 +1,128 @@
+"""The verbs for a chain model. Its evidence is a sequence, and its rows are a list of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sepset.arrays import Integers
+from sepset.errors import EvidenceError
+from sepset.inference.chains.batches import Sequences
+from sepset.inference.chains.passes import run_forward
+from sepset.inference.chains.paths import best_paths, draw_paths, ranked_paths
+from sepset.inference.chains.results import WHOLE, ChainPosterior, Path
+from sepset.inference.exact.planning import allowed_bytes
+from sepset.models.chain import ChainModel
+from sepset.options import Seed, checked_count, checked_generator
+from sepset.resources import require_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = [
+    "infer",
+    "log_likelihood",
+    "most_probable",
+    "predict",
+    "predict_proba",
+    "sample",
+    "top_k",
+]
+
+Chain = ChainModel[Any]
+
+
+def one_sequence(model: Chain, evidence: Any, memory: float | None) -> Sequences:
+    if evidence is None:
+        raise EvidenceError(f"The evidence for a {type(model).__name__} is a sequence; pass one.")
+    return Sequences(model, [evidence], allowed_bytes(memory))
+
+
+def infer(model: Chain, evidence: Any = None, *, memory: float | None = None) -> ChainPosterior:
+    return ChainPosterior(one_sequence(model, evidence, memory))
+
+
+def most_probable(model: Chain, evidence: Any = None, *, memory: float | None = None) -> Path:
+    return top_k(model, evidence, 1, memory=memory)[0]
+
+
+def top_k(
+    model: Chain, evidence: Any = None, k: int = 5, *, memory: float | None = None
+) -> list[Path]:
+    sequence, most = one_sequence(model, evidence, memory), checked_count(k, "k", 1)
+    steps = int(sequence.bounds[-1])
+    possible = model.hidden.cardinality ** min(steps, 64)
+    require_memory(4 * steps * min(most, possible), allowed_bytes(memory), "The paths", "lower k")
+    best = best_paths(sequence.trellis(WHOLE))
+    sequence.require_possible(best.failures)
+    return [Path(sequence, *each) for each in ranked_paths(best, most)]
+
+
+def sample(
+    model: Chain,
+    n: int,
+    *,
+    evidence: Any = None,
+    seed: Seed | None = None,
+    memory: float | None = None,
+) -> pd.DataFrame:
+    """Independent paths given the sequence: a row for each, and a column for each step."""
+    import pandas as pd
+
+    sequence, number = one_sequence(model, evidence, memory), checked_count(n, "n", 0)
+    needed = 16 * number * int(sequence.bounds[-1])
+    require_memory(needed, allowed_bytes(memory), "The paths", "draw fewer at a time")
+    chain = run_forward(sequence.trellis(WHOLE))
+    sequence.require_possible(chain.failures)
+    codes = draw_paths(chain, checked_generator(seed).integers(2**63, size=number))
+    labels = model.hidden.labels(codes)
+    # One block of objects, since a column of text for each step would cost far more.
+    frame = pd.DataFrame(labels, dtype=object if labels.dtype.kind == "U" else None)
+    return frame.rename_axis(columns="step")
+
+
+def log_likelihood(model: Chain, rows: Iterable[Any], *, memory: float | None = None) -> pd.Series:
+    """For each, log P(sequence, labels); in a conditional model, log P(labels | sequence)."""
+    import pandas as pd
+
+    sequences = Sequences(model, rows, allowed_bytes(memory))
+    logs = sequences.log_masses()
+    if not model.generative:
+        possible = logs > -np.inf
+        logs[possible] = np.minimum(logs[possible] - sequences.log_masses(False)[possible], 0.0)
+    return pd.Series(logs, name="log_likelihood").rename_axis("sequence")
+
+
+def predict(model: Chain, rows: Iterable[Any], *, memory: float | None = None) -> pd.Series:
+    """The best path of each sequence, by sequence and step."""
+    import pandas as pd
+
+    from sepset.data.frames import decode_column
+
+    sequences = Sequences(model, rows, allowed_bytes(memory))
+    states = decode_column(model.hidden, sequences.best_states())
+    return pd.Series(states, step_index(sequences.bounds), name=model.hidden.name)
+
+
+def predict_proba(
+    model: Chain, rows: Iterable[Any], *, memory: float | None = None
+) -> pd.DataFrame:
+    """P(state | its whole sequence), by sequence and step, with a column for each state."""
+    import pandas as pd
+
+    sequences = Sequences(model, rows, allowed_bytes(memory))
+    columns = pd.Index(model.hidden.states, name=model.hidden.name)
+    return pd.DataFrame(sequences.marginals(), step_index(sequences.bounds), columns, copy=False)
+
+
+def step_index(bounds: Integers) -> pd.MultiIndex:
+    """The number of each step's sequence, and its own number in that."""
+    import pandas as pd
+
+    lengths = np.diff(bounds)
+    numbers = np.repeat(np.arange(len(lengths)), lengths)
+    levels: Any = [range(len(lengths)), range(lengths.max(initial=0))]
+    codes: Any = [numbers, np.arange(len(numbers)) - bounds[numbers]]
+    return pd.MultiIndex(levels, codes, names=["sequence", "step"], verify_integrity=False)

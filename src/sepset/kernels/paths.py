@@ -1,0 +1,121 @@
+"""Paths through a trellis: the best (Viterbi, 1967), and random ones from the filtered beliefs.
+
+No back pointers are kept. The forward pass is then all vector maxima, and the way back finds each
+pointer that it needs in one row.
+"""
+
+from math import exp, inf
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Codes, Floats, Integers
+from sepset.kernels.chains import SEQUENCE, STEP, Chain, emission_row, steps_in_a_call
+from sepset.kernels.compilation import kernel, subroutine, unsigned
+from sepset.kernels.randomness import uniform
+from sepset.kernels.vectors import set_maxima
+
+_STEPS_TO_A_SHIFT = 64
+"""Scores are brought back near zero this often, so that a long path loses no digits."""
+
+
+class Scores(NamedTuple):
+    """A trellis, with the log value of the best path to each state, less a constant for a step."""
+
+    log_start: Floats
+    log_transitions: Floats
+    """Padded with -inf: by [from, to], and then by [to, from]."""
+    log_emissions: Floats
+    rows: Codes
+    bounds: Integers
+    best: Floats
+    """By [step, state], padded."""
+    log_values: Floats
+    """Zero at first."""
+    failures: Integers
+
+
+@kernel
+def maximize(scores: Scores, cursor: Integers, end: int, states: Codes) -> None:
+    """Go on from the cursor, for a while or until sequence `end`, tracing each path that ends."""
+    bounds, best, table = scores.bounds, scores.best, scores.log_transitions
+    count, width = len(scores.log_start), best.shape[1]
+    left = steps_in_a_call(width, False)
+    while cursor[SEQUENCE] < end and left > 0:
+        sequence, first = cursor[SEQUENCE], cursor[STEP]
+        start, stop = bounds[sequence], bounds[sequence + 1]
+        cursor[STEP] = last = min(stop, first + left)
+        left -= last - first + 1
+        for step in range(first, last):
+            row, emitted = (
+                best[unsigned(step)],
+                scores.log_emissions[emission_row(scores.rows, step)],
+            )
+            if step > start:
+                set_maxima(row, table, best, 0, (step - 1) * width, width, count, 1.0)
+            else:
+                for state in range(count):
+                    row[state] = scores.log_start[state]
+            for state in range(count):
+                row[unsigned(state)] += emitted[unsigned(state)]
+            if (step - start) % _STEPS_TO_A_SHIFT == 0 or step == stop - 1:
+                peak = -inf
+                for state in range(count):
+                    peak = max(peak, row[state])
+                for state in range(count if peak > -inf else 0):
+                    row[state] -= peak
+                scores.log_values[sequence] += peak
+        if last == stop:
+            cursor[SEQUENCE] += 1
+            if scores.log_values[sequence] > -inf:
+                trace_back(scores, start, stop, -1, states)
+            else:
+                while _is_reached(best[start], count):
+                    start += 1
+                scores.failures[sequence] = start
+
+
+@subroutine
+def _is_reached(row: Floats, count: int) -> bool:
+    reached = False
+    for state in range(count):
+        reached |= row[state] > -inf
+    return reached
+
+
+@kernel
+def trace_back(scores: Scores, start: int, stop: int, state: int, states: Codes) -> None:
+    """The best states for these steps, given the `state` after them, or -1 if none follows."""
+    for step in range(stop - 1, start - 1, -1):
+        row, into, peak = scores.best[unsigned(step)], scores.log_transitions[1, state], -inf
+        following, state = state >= 0, 0
+        for source in range(len(scores.log_start)):
+            value = row[unsigned(source)] + (into[unsigned(source)] if following else 0.0)
+            state, peak = (source, value) if value > peak else (state, peak)
+        states[unsigned(step)] = state
+
+
+@kernel
+def draw_path(
+    chain: Chain, key: int, first: int, last: int, states: Codes, weights: Floats
+) -> None:
+    """Draw these steps of a trellis's one sequence backwards, given the state after them."""
+    count, logs = len(chain.log_start), chain.in_logs[0]
+    for step in range(last - 1, first - 1, -1):
+        beliefs, closing, peak, total = chain.beliefs[step], step == len(states) - 1, -inf, 0.0
+        following = 0 if closing else states[step + 1]
+        for state in range(count):
+            if logs:
+                link = 0.0 if closing else chain.log_transitions[state, following]
+                weights[state] = beliefs[state] + link
+                peak = max(peak, weights[state])
+            else:
+                link = 1.0 if closing else chain.transitions[1, following, state]
+                weights[state] = beliefs[state] * link
+        for state in range(count):
+            total += exp(weights[state] - peak) if logs else weights[state]
+            weights[state] = total
+        point, chosen = total * uniform(np.uint64(key), step), 0
+        for state in range(count - 1):
+            chosen += (weights[state] <= point) & (weights[state] < total)
+        states[step] = chosen
