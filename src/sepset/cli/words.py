@@ -28,7 +28,12 @@ def open_model(word: str) -> Model:
             f"{word!r} is neither a file's name with a suffix, such as 'alarm.bif', nor one of "
             f"the examples {listing(examples.__all__)}.{suggestion(word, examples.__all__)}"
         )
-    return read(word)
+    if not isinstance(model := read(word), Model):
+        raise UsageError(
+            f"{word!r} holds a {type(model).__name__}, a model of sequences, which this command "
+            "does not take. Open it in Python with sepset.read, where unroll gives a general model."
+        )
+    return model
 
 
 def split_names(words: Iterable[str], known: Container[str]) -> list[str]:

@@ -15,13 +15,12 @@ from sepset.models.factor_graph import FactorGraph
 from sepset.models.fitted import FittedNetwork
 from sepset.models.grid import Grid
 from sepset.models.markov import MarkovNetwork
-from sepset.models.model import Model
 
 
 class _Kind(NamedTuple):
-    model_type: type[Model]
+    model_type: type
     take_apart: Callable[[Any], tuple[Fields, Arrays]]
-    rebuild: Callable[[Fields, Arrays], Model]
+    rebuild: Callable[[Fields, Arrays], object]
 
 
 _KINDS = {
@@ -41,19 +40,23 @@ _KINDS = {
 }
 
 
-def encode(model: Model) -> bytes:
+def holds(model: object) -> bool:
+    """Whether this is of a kind that the format knows, or of a subclass of one."""
+    return isinstance(model, tuple(kind.model_type for kind in _KINDS.values()))
+
+
+def encode(model: object) -> bytes:
     """The bytes from which `decode` makes an equal model."""
     for name, kind in _KINDS.items():
         # A subclass may hold more than its base, which would be lost without a word.
         if type(model) is kind.model_type:
             fields, arrays = kind.take_apart(model)
             return archive.pack({"kind": name, "model": fields}, arrays)
-    raise FormatError(
-        f"The format has no place for a {type(model).__name__}; write its `factor_graph`."
-    )
+    advice = "its `factor_graph`" if hasattr(model, "factor_graph") else "one of its base class"
+    raise FormatError(f"The format has no place for a {type(model).__name__}; write {advice}.")
 
 
-def decode(content: bytes) -> Model:
+def decode(content: bytes) -> Any:
     """The model in a `.sepset` file."""
     header, arrays = archive.unpack(content)
     name = str(header.get("kind"))

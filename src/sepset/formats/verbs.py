@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sepset.errors import FormatError, ModelError, OptionError, suggestion
 from sepset.formats import (
@@ -32,10 +32,11 @@ class Format(NamedTuple):
     """How a model is made from a file's bytes, and the bytes from a model."""
 
     decode: Callable[[bytes], Model]
-    encode: Callable[[Model], bytes] | None
+    encode: Callable[[Any], bytes] | None
     """None for a format that is only read."""
 
 
+_NATIVE = Format(native.decode, native.encode)
 _NETICA = Format(dne_reader.decode, None)
 _XMLBIF = Format(xmlbif_reader.decode, xmlbif_writer.encode)
 FORMATS = {
@@ -46,7 +47,7 @@ FORMATS = {
     ".dsc": Format(dsc_reader.decode, dsc_writer.encode),
     ".fg": Format(libdai.decode, libdai.encode),
     ".net": Format(net_reader.decode, net_writer.encode),
-    ".sepset": Format(native.decode, native.encode),
+    ".sepset": _NATIVE,
     ".uai": Format(uai.decode, uai.encode),
     ".xdsl": Format(xdsl_reader.decode, xdsl_writer.encode),
     ".xml": _XMLBIF,
@@ -57,11 +58,12 @@ _EVIDENCE_SUFFIX = ".evid"
 _SAVE_AS = {".dsl": ("GeNIe", ".xdsl"), ".hkb": ("Hugin", ".net"), ".neta": ("Netica", ".dne")}
 
 
-def read(path: FilePath) -> Model:
+def read(path: FilePath) -> Any:
     """The model in a file, whose suffix names its format and may be followed by `.gz`.
 
     The formats are BIF (`.bif`), XMLBIF (`.xml`, `.xmlbif`, `.bifxml`), GeNIe (`.xdsl`), Hugin
     (`.net`), DSC (`.dsc`), Netica (`.dne`, `.dnet`), UAI (`.uai`), libDAI (`.fg`) and `.sepset`.
+    The last may also hold a model of sequences; the others give a `Model`.
 
     A file is read whole or not at all: `FormatError` names the line at fault, and
     `TooLargeError` the limit passed.
@@ -70,7 +72,7 @@ def read(path: FilePath) -> Model:
         return _model_format(file, "read_evidence(path, model)").decode(read_bytes(file))
 
 
-def write(model: Model, path: FilePath, *, dialect: str | None = None) -> None:
+def write(model: object, path: FilePath, *, dialect: str | None = None) -> None:
     """Save a model in the format that the suffix names. Only `.sepset` keeps everything.
 
     What the format cannot hold raises `FormatError`. After any failure, a file that was
@@ -84,9 +86,15 @@ def write(model: Model, path: FilePath, *, dialect: str | None = None) -> None:
     ...     read(f"{folder}/lawn.sepset") == sprinkler()
     True
     """
-    _check_model(model, "write(model, path)")
+    if not native.holds(model):
+        _check_model(model, "write(model, path)")
     with reporting("write", path) as file:
         chosen = _model_format(file, "write_evidence(evidence, path, model)")
+        if chosen is not _NATIVE and not isinstance(model, Model):
+            raise FormatError(
+                f"This format has no place for a {type(model).__name__}; end the name in "
+                "'.sepset', or write the general model that unroll gives."
+            )
         if chosen.encode is None:
             written = ", ".join(suffix for suffix, each in FORMATS.items() if each.encode)
             raise FormatError(f"This format is only read; end the name in one of {written}.")
@@ -125,7 +133,7 @@ def _model_format(file: Path, evidence_call: str) -> Format:
     return FORMATS[suffix]
 
 
-def _dialect_writer(chosen: Format, dialect: object) -> Callable[[Model], bytes]:
+def _dialect_writer(chosen: Format, dialect: object) -> Callable[[Any], bytes]:
     if not isinstance(dialect, str) or dialect.casefold() != "javabayes":
         raise OptionError(f"The only dialect to ask for is 'javabayes', not {dialect!r}.")
     if chosen is not _XMLBIF:
