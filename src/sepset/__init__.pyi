@@ -69,6 +69,7 @@ from .graphs.cliques import maximal_cliques as maximal_cliques
 from .graphs.comparison import GraphComparison as GraphComparison
 from .graphs.comparison import compare_graphs as compare_graphs
 from .graphs.dag import DAG as DAG
+from .graphs.dynamic import DynamicDAG as DynamicDAG
 from .graphs.generation import random_dag as random_dag
 from .graphs.generation import random_undirected_graph as random_undirected_graph
 from .graphs.moral import moral_graph as moral_graph
@@ -83,6 +84,7 @@ from .inference.decoding.neighborhoods import NeighborhoodSearch as Neighborhood
 from .inference.explanations import Explanation as Explanation
 from .inference.explanations import most_probable as most_probable
 from .inference.explanations import top_k as top_k
+from .inference.filtering import filter as filter
 from .inference.marginal import Marginal as Marginal
 from .inference.plans import Plan as Plan
 from .inference.plans import plan as plan
@@ -130,6 +132,8 @@ from .learning.structure.verbs import score as score
 from .models.annotation import Annotation as Annotation
 from .models.bayesian import BayesianNetwork as BayesianNetwork
 from .models.chain import Labeled as Labeled
+from .models.dynamic import DynamicNetwork as DynamicNetwork
+from .models.dynamic import previous as previous
 from .models.factor_graph import FactorGraph as FactorGraph
 from .models.fitted import FittedNetwork as FittedNetwork
 from .models.generation import random_bayesian_network as random_bayesian_network

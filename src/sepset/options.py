@@ -2,13 +2,14 @@
 
 from inspect import signature
 from numbers import Integral, Real
-from typing import TypeAlias, TypeVar
+from typing import TypeVar, Union
 
 import numpy as np
 
 from sepset.errors import OptionError, listing, suggestion
 
-Seed: TypeAlias = "int | np.random.Generator"
+# Named in quotes, since NumPy loads its random numbers on first use.
+Seed = Union[int, "np.random.Generator"]
 
 WORDS: dict[str, type["Option"]] = {}
 """Every option that has a word. The library and the command line share this table."""
@@ -88,7 +89,7 @@ def checked_flag(flag: object, argument: str) -> bool:
     return bool(flag)
 
 
-def checked_generator(seed: "Seed | None") -> "np.random.Generator":
+def checked_generator(seed: Seed | None) -> "np.random.Generator":
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):

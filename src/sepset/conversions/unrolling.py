@@ -9,10 +9,11 @@ from sepset.errors import ModelError
 from sepset.factors.group import FactorGroup
 from sepset.inference.chains.verbs import one_sequence
 from sepset.models.chain import ChainModel
+from sepset.models.dynamic import DynamicNetwork
 from sepset.models.factor_graph import FactorGraph
 from sepset.variables import Variable, name_at
 
-verb = Dispatcher({})
+verb = Dispatcher({DynamicNetwork: "sepset.conversions.unrolled_dynamic"})
 
 
 @verb

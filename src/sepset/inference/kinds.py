@@ -2,5 +2,11 @@
 
 from sepset.dispatch import Dispatcher
 from sepset.models.chain import ChainModel
+from sepset.models.dynamic import DynamicNetwork
 
-verb = Dispatcher({ChainModel: "sepset.inference.chains.verbs"})
+verb = Dispatcher(
+    {
+        ChainModel: "sepset.inference.chains.verbs",
+        DynamicNetwork: "sepset.inference.dynamic.verbs",
+    }
+)

@@ -1,5 +1,6 @@
 """Bayesian networks and rows with empty cells: the steps of EM, and random completions."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from sepset.inference.exact.expectations import Expectations
 from sepset.inference.exact.packing import pack
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.row_groups import sorted_columns
-from sepset.learning.tables import Tables
+from sepset.learning.tables import FlatTables, Tables
 from sepset.models.bayesian import BayesianNetwork
 from sepset.variables import Variables
 
@@ -21,46 +22,31 @@ UNIFORM_SHARE = 0.01
 """What is mixed into a start that rules out some row, since EM never leaves a zero."""
 
 
-class NetworkSteps:
-    """EM on flat tables. The objective is log P(rows) + sum(prior counts * log entries).
+class TableSteps:
+    """EM on flat tables. The objective is log P(data) + sum(prior counts * log entries).
 
     That is the log posterior density of the log-odds, up to a constant, and its maximum for
-    complete rows is the posterior mean. `data` has a column for every variable.
+    complete data is the posterior mean.
     """
 
     def __init__(
-        self, tables: Tables, data: Encoded, prior: Floats, start: Floats | None, memory: float
+        self,
+        tables: FlatTables,
+        expectations: Callable[[Floats], tuple[Floats, float]],
+        fixed: Floats,
+        seen: Floats,
+        start: Floats | None,
+        latent: list[int],
     ) -> None:
-        self._tables, self._data, self._prior, self._start = tables, data, prior, start
-        self._latent = np.flatnonzero(data.codes.max(axis=1) < 0).tolist()
-        gapped = gapped_rows(data)
-        rows = _merged(data, gapped)
-        assert rows.weights is not None
-        self._expectations = Expectations(
-            data.variables.cardinalities,
-            tables.positions,
-            rows.codes,
-            rows.weights,
-            rows.intervened,
-            memory,
-        )
-        inferred = self._expectations.inferred
-        weights = np.where(gapped, 0.0, 1.0 if data.weights is None else data.weights)
-        self._fixed = (
-            prior
-            + tables.count(replace(data, weights=weights), data.intervened)
-            + tables.count(
-                rows, inferred if rows.intervened is None else inferred | rows.intervened
-            )
-        )
+        """`fixed` is the prior plus the counts that `expectations` leaves out, and `seen` the
+        prior plus those of every family that was wholly observed."""
+        self._tables, self._expectations, self._fixed = tables, expectations, fixed
+        self._seen, self._start, self._latent = seen, start, latent
 
     def informed_start(self) -> Floats | None:
         tables, start = self._tables, self._start
         if start is None:
-            if self._latent:
-                return None
-            seen = tables.count(self._data, self._data.intervened)
-            return self._without_zeros(tables.normalized(self._prior + seen))
+            return None if self._latent else self._without_zeros(tables.normalized(self._seen))
         if any(self._symmetric(start, variable) for variable in self._latent):
             return None
         return (
@@ -72,20 +58,23 @@ class NetworkSteps:
 
     def _symmetric(self, entries: Floats, variable: int) -> bool:
         """Whether two of a variable's states look alike to all its children, as they would stay."""
-        tables, sizes, slices = self._tables, self._tables.variables.cardinalities, []
-        for family, table in zip(tables.positions, tables.split(entries), strict=True):
-            if variable in family[:-1]:
-                before = sizes[family[: family.tolist().index(variable)]].prod()
-                cube = table.reshape(before, sizes[variable], -1)
-                slices.append(cube.swapaxes(0, 1).reshape(sizes[variable], -1))
-        return bool(slices) and len(np.unique(np.hstack(slices), axis=0)) < sizes[variable]
+        tables, slices = self._tables, []
+        for family, places, table in zip(
+            tables.families, tables.positions, tables.split(entries), strict=True
+        ):
+            sizes = np.array([each.cardinality for each in family])
+            # A state that differs only in how it lasts from step to step shows nothing of itself.
+            for axis in np.flatnonzero(places == variable) if places[-1] != variable else ():
+                cube = table.reshape(sizes[:axis].prod(), sizes[axis], -1)
+                slices.append(cube.swapaxes(0, 1).reshape(sizes[axis], -1))
+        return bool(slices) and len(np.unique(np.hstack(slices), axis=0)) < len(slices[0])
 
     def random_start(self, generator: np.random.Generator) -> Floats:
         draws = np.empty(self._tables.size)
-        parts = dict(zip(self._tables.variables, self._tables.split(draws), strict=True))
+        parts = zip(self._tables.families, self._tables.split(draws), strict=True)
         # By name, so that the order of the variables does not matter.
-        for name in sorted(parts):
-            parts[name][:] = generator.gamma(2.0, size=len(parts[name]))
+        for _, part in sorted(parts, key=lambda each: each[0][-1].name):
+            part[:] = generator.gamma(2.0, size=len(part))
         return self._tables.normalized(draws)
 
     def expect(self, parameters: Floats) -> tuple[Floats, float]:
@@ -94,6 +83,37 @@ class NetworkSteps:
 
     def maximize(self, statistics: Floats) -> Floats:
         return self._tables.normalized(statistics)
+
+
+class NetworkSteps(TableSteps):
+    """Those of a Bayesian network. `data` has a column for every variable."""
+
+    def __init__(
+        self, tables: Tables, data: Encoded, prior: Floats, start: Floats | None, memory: float
+    ) -> None:
+        gapped = gapped_rows(data)
+        rows = _merged(data, gapped)
+        assert rows.weights is not None
+        expectations = Expectations(
+            data.variables.cardinalities,
+            tables.positions,
+            rows.codes,
+            rows.weights,
+            rows.intervened,
+            memory,
+        )
+        inferred = expectations.inferred
+        weights = np.where(gapped, 0.0, 1.0 if data.weights is None else data.weights)
+        fixed = (
+            prior
+            + tables.count(replace(data, weights=weights), data.intervened)
+            + tables.count(
+                rows, inferred if rows.intervened is None else inferred | rows.intervened
+            )
+        )
+        seen = prior + tables.count(data, data.intervened) if start is None else fixed
+        latent = np.flatnonzero(data.codes.max(axis=1) < 0).tolist()
+        super().__init__(tables, expectations, fixed, seen, start, latent)
 
 
 def gapped_rows(data: Encoded) -> Flags:

@@ -90,22 +90,13 @@ def fit_encoded(
     memory: float | None = None,
 ) -> FittedNetwork:
     """`fit` on encoded rows. Each node of a DAG needs a column, which may be wholly empty."""
-    options, allowed = chosen(method, FitMethod, "method"), allowed_bytes(memory)
-    checked_count(seed, "seed", 0)
     if isinstance(structure, BayesianNetwork):
         variables, graph = structure.variables, structure.graph
     else:
         variables, graph = Variables(data.variables[name] for name in structure.nodes), structure
     if not variables:
         raise ModelError("The graph has no nodes, so there is nothing to fit.")
-    dirichlet = None
-    if not isinstance(options, MaximumLikelihood):
-        dirichlet = chosen_prior("bdeu" if prior is None else prior)
-        dirichlet.check(variables)
-    elif prior is not None:
-        raise OptionError("MaximumLikelihood takes no prior; leave out method= or prior=.")
-    em = options.em if isinstance(options, MaximumLikelihood) else chosen(options, EM, "method")
-    fitter = TableFitter(dirichlet, em, seed, allowed)
+    fitter = checked_fitter(variables, prior, method, seed, memory)
     if not isinstance(structure, BayesianNetwork):
         return fitter.fit(variables, graph, data)
     if structure.gates:
@@ -113,6 +104,23 @@ def fit_encoded(
     else:
         fitted = fitter.fit(variables, graph, data, structure.factors)
     return fitted.annotated(structure.annotations, structure.about)
+
+
+def checked_fitter(
+    variables: Variables,
+    prior: PriorArgument,
+    method: FitMethod | str,
+    seed: int,
+    memory: float | None,
+) -> TableFitter:
+    options, dirichlet = chosen(method, FitMethod, "method"), None
+    if not isinstance(options, MaximumLikelihood):
+        dirichlet = chosen_prior("bdeu" if prior is None else prior)
+        dirichlet.check(variables)
+    elif prior is not None:
+        raise OptionError("MaximumLikelihood takes no prior; leave out method= or prior=.")
+    em = options.em if isinstance(options, MaximumLikelihood) else chosen(options, EM, "method")
+    return TableFitter(dirichlet, em, checked_count(seed, "seed", 0), allowed_bytes(memory))
 
 
 def update(
@@ -166,17 +174,22 @@ def update(
     return updated.annotated(model.annotations, model.about)
 
 
-def _encoded_for_graph(graph: DAG, rows: Rows, latent: Latent) -> Encoded:
+def latent_variables(graph: DAG, latent: Latent) -> list[Variable]:
+    """The variables that `latent=` declares."""
     if not isinstance(latent, Mapping):
         raise OptionError(
             "latent= takes a mapping from names to states or to their number, such as "
             f"{{'cause': 2}}, not {latent!r}."
         )
     _require_nodes(latent, graph, "latent")
-    hidden = [_latent_variable(name, states) for name, states in latent.items()]
-    columns = [name for name in graph.nodes if name not in latent]
-    if not columns:
+    if all(name in latent for name in graph.nodes):
         raise ModelError("The graph has no observed node, so there is nothing to fit.")
+    return [_latent_variable(name, states) for name, states in latent.items()]
+
+
+def _encoded_for_graph(graph: DAG, rows: Rows, latent: Latent) -> Encoded:
+    hidden = latent_variables(graph, latent)
+    columns = [name for name in graph.nodes if name not in latent]
     dataset = rows if isinstance(rows, Dataset) else Dataset(rows)
     require_columns(columns, dataset.columns, " (a node that is never observed needs latent=)")
     data = encode(dataset, columns=columns)

@@ -1,16 +1,17 @@
 """All the tables of a network as one flat array, and the counting of rows into it."""
 
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
 
-from sepset.arrays import Flags, Floats, starts
+from sepset.arrays import Flags, Floats, Integers, starts
 from sepset.data.encoded import Encoded
 from sepset.errors import TooLargeError, counted
 from sepset.graphs.dag import DAG
 from sepset.kernels.tallying import tally
 from sepset.resources import in_threads, readable_bytes
-from sepset.variables import Variables
+from sepset.variables import Variable, Variables
 
 # The prior, the counts, the probabilities, the model's own copies and some temporaries.
 _BYTES_FOR_AN_ENTRY = 8 * 8
@@ -20,18 +21,14 @@ _ROWS_WORTH_THREADS = 20_000
 _NO_WEIGHTS, _NO_FLAGS = np.empty(0), np.empty(0, bool)
 
 
-class Tables:
-    """Where each variable's table lies among the entries. Refuses tables that would not fit."""
+class FlatTables:
+    """Where each table lies among the entries. Refuses tables that would not fit."""
 
-    def __init__(self, variables: Variables, graph: DAG, memory: float) -> None:
-        self.variables = variables
-        self.families = [
-            [variables[member] for member in (*graph.parents(name), name)] for name in variables
-        ]
-        """For each variable, its parents and then itself."""
-        self.positions = [
-            np.array([variables.positions[v.name] for v in family]) for family in self.families
-        ]
+    def __init__(
+        self, families: Sequence[Sequence[Variable]], positions: list[Integers], memory: float
+    ) -> None:
+        self.families, self.positions = families, positions
+        """For each table, the parents and then the child; and their places in the model."""
         sizes = [prod([v.cardinality for v in family]) for family in self.families]
         if (needed := _BYTES_FOR_AN_ENTRY * sum(sizes)) > memory:
             *parents, child = self.families[sizes.index(max(sizes))]
@@ -42,13 +39,14 @@ class Tables:
             )
         self._bounds = starts(np.array(sizes, np.int64))
         self.size = int(self._bounds[-1])
-        self._widths = np.repeat(variables.cardinalities, sizes // variables.cardinalities)
+        widths = np.array([family[-1].cardinality for family in families], np.int64)
+        self._widths = np.repeat(widths, sizes // widths)
         self._row_starts = starts(self._widths)[:-1]
         self.support: Flags | None = None
         """The entries that may be above zero, if not all may."""
 
     def split(self, entries: Floats) -> list[Floats]:
-        """A view of each variable's flat table."""
+        """A view of each flat table."""
         return np.split(entries, self._bounds[1:-1])
 
     def row_totals(self, counts: Floats) -> Floats:
@@ -65,6 +63,16 @@ class Tables:
             totals = np.add.reduceat(counts, self._row_starts)
         probabilities: Floats = counts / np.repeat(totals, self._widths)
         return probabilities
+
+
+class Tables(FlatTables):
+    """A table for each variable of a graph."""
+
+    def __init__(self, variables: Variables, graph: DAG, memory: float) -> None:
+        self.variables = variables
+        families = [[variables[each] for each in (*graph.parents(n), n)] for n in variables]
+        positions = [np.array([variables.positions[v.name] for v in each]) for each in families]
+        super().__init__(families, positions, memory)
 
     def count(self, data: Encoded, excluded: Flags | None) -> Floats:
         """The weight of the rows that show each entry, from a column for every variable.

@@ -46,6 +46,10 @@ class Trellis(NamedTuple):
 
 def blocks(bounds: Integers, states: int) -> list[slice]:
     """Runs of whole sequences whose arrays stay in the cache. They depend on no thread count."""
-    length = max(_CELLS_IN_A_BLOCK // states, _LEAST_STEPS_IN_A_BLOCK)
+    return runs(bounds, max(_CELLS_IN_A_BLOCK // states, _LEAST_STEPS_IN_A_BLOCK))
+
+
+def runs(bounds: Integers, length: int) -> list[slice]:
+    """Runs of whole sequences, each of about this many steps."""
     firsts = np.flatnonzero(np.diff(bounds[:-1] // length, prepend=-1))
     return [slice(*ends) for ends in pairwise([*firsts.tolist(), len(bounds) - 1])]

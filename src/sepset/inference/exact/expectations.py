@@ -19,7 +19,7 @@ from sepset.factors.group import FactorGroup
 from sepset.inference.exact.execution import NO_CODES, Run, execute
 from sepset.inference.exact.packing import Packed
 from sepset.inference.exact.planning import plan_within
-from sepset.inference.exact.problem import ZeroMass
+from sepset.inference.exact.problem import Problem, ZeroMass
 from sepset.inference.exact.row_groups import Findings, Group, Question, groups
 from sepset.inference.exact.schedule import Schedule, schedule
 from sepset.kernels.compilation import Unchecked
@@ -37,7 +37,7 @@ _SHARE_FOR_KEPT_PLANS = 0.25
 _unload_leaves = Unchecked(unload_leaves)
 
 
-class _Block(NamedTuple):
+class Block(NamedTuple):
     """The rows of one run."""
 
     plan: Schedule | Callable[[], Schedule]
@@ -47,7 +47,43 @@ class _Block(NamedTuple):
     weights: Floats
 
 
-class Expectations:
+class ExpectedCounts:
+    """The E-step over some blocks, whose packings all hold the same entries."""
+
+    def __init__(self, unit: float = 1.0) -> None:
+        self._packings, self._blocks = set[Packed](), list[Block]()
+        self._unit, self._effort, self._most_bytes = unit, 0, 0
+
+    def _note(self, plan: Schedule, runs: int) -> None:
+        self._effort += runs * plan.effort
+        self._most_bytes = max(self._most_bytes, plan.bytes)
+        self._packings.add(plan.problem.packed)
+
+    def _share_out(self, memory: float) -> None:
+        tasks = min(self._effort // _CELLS_IN_A_TASK + 1, _MOST_TASKS, len(self._blocks))
+        self._tasks = [self._blocks[task::tasks] for task in range(tasks)]
+        self._threaded = tasks > 1 and self._most_bytes * thread_count() <= memory
+
+    def __call__(self, entries: Floats) -> tuple[Floats, float]:
+        """The expected count of each entry, and the log-likelihood: -inf if a row is impossible."""
+        logs = logarithm(entries)
+        for packed in self._packings:
+            packed.refill(entries, logs)
+
+        def solve(blocks: list[Block]) -> tuple[Floats, float]:
+            counts = np.zeros(len(entries))
+            return counts, sum(_add_beliefs(block, counts, not self._threaded) for block in blocks)
+
+        counts, log_likelihood = np.zeros(len(entries)), 0.0
+        # A few at a time, since each task has counts of its own.
+        for first in range(0, len(self._tasks), wave := 4 * thread_count()):
+            for part, log in in_threads(solve, self._tasks[first : first + wave], self._threaded):
+                counts += part
+                log_likelihood += log
+        return counts * self._unit, log_likelihood * self._unit
+
+
+class Expectations(ExpectedCounts):
     """The E-step for fixed rows, with a column in `codes` and a positive weight for each.
 
     Entries are those of each variable's table in turn, and `families` lists each table's
@@ -70,10 +106,10 @@ class Expectations:
         packed = Packed(cardinalities, [_uniform(each, cardinalities[each]) for each in families])
         findings = Findings(packed, np.arange(len(families)), codes, memory, intervened)
         self.inferred = np.zeros(codes.shape, bool)
-        self._packings, self._blocks = {packed}, list[_Block]()
-        self._room, self._effort, self._most_bytes = _SHARE_FOR_KEPT_PLANS * memory, 0, 0
         # The engine's range is proved for beliefs of at most one.
-        self._unit = float(weights.max())
+        super().__init__(float(weights.max()))
+        self._packings.add(packed)
+        self._room = _SHARE_FOR_KEPT_PLANS * memory
         question = Question(unobserved=True, believed=len(families), runs=_USUAL_RUNS)
         for group in groups(findings, question):
             shares = weights[group.rows] / self._unit
@@ -81,48 +117,26 @@ class Expectations:
                 self._add_together(group, plan, shares)
             else:
                 self._add_each(group, shares)
-        tasks = min(self._effort // _CELLS_IN_A_TASK + 1, _MOST_TASKS, len(self._blocks))
-        self._tasks = [self._blocks[task::tasks] for task in range(tasks)]
-        self._threaded = tasks > 1 and self._most_bytes * thread_count() <= memory
+        self._share_out(memory)
 
-    def _note(self, plan: Schedule, rows: Integers, runs: int) -> None:
+    def _note_rows(self, plan: Schedule, rows: Integers, runs: int) -> None:
         self.inferred[:, rows] = plan.problem.query[ACTIVE, : len(self.inferred), None]
-        self._effort += runs * plan.effort
-        self._most_bytes = max(self._most_bytes, plan.bytes)
-        self._packings.add(plan.problem.packed)
+        self._note(plan, runs)
 
     def _add_together(self, group: Group, plan: Schedule, weights: Floats) -> None:
         firsts, codes = group.blocks()
-        self._note(plan, group.rows, len(firsts))
-        self._blocks += [_Block(plan, codes, i, weights[i : i + firsts.step]) for i in firsts]
+        self._note_rows(plan, group.rows, len(firsts))
+        self._blocks += [Block(plan, codes, i, weights[i : i + firsts.step]) for i in firsts]
 
     def _add_each(self, group: Group, weights: Floats) -> None:
         for row in range(len(group.rows)):
             planner = partial(_plan_alone, group, row)
             plan = planner()
-            self._note(plan, group.rows[row : row + 1], 1)
+            self._note_rows(plan, group.rows[row : row + 1], 1)
             held = plan.tables, plan.pool, plan.sources, plan.order.rows, *plan.problem[1:]
             self._room -= sum(array.nbytes for array in held)
             kept = plan if self._room > 0 else planner
-            self._blocks.append(_Block(kept, NO_CODES, 0, weights[row : row + 1]))
-
-    def __call__(self, entries: Floats) -> tuple[Floats, float]:
-        """The expected count of each entry, and the log-likelihood: -inf if a row is impossible."""
-        logs = logarithm(entries)
-        for packed in self._packings:
-            packed.refill(entries, logs)
-
-        def solve(blocks: list[_Block]) -> tuple[Floats, float]:
-            counts = np.zeros(len(entries))
-            return counts, sum(_add_beliefs(block, counts, not self._threaded) for block in blocks)
-
-        counts, log_likelihood = np.zeros(len(entries)), 0.0
-        # A few at a time, since each task has counts of its own.
-        for first in range(0, len(self._tasks), wave := 4 * thread_count()):
-            for part, log in in_threads(solve, self._tasks[first : first + wave], self._threaded):
-                counts += part
-                log_likelihood += log
-        return counts * self._unit, log_likelihood * self._unit
+            self._blocks.append(Block(kept, NO_CODES, 0, weights[row : row + 1]))
 
 
 def _uniform(family: Integers, shape: Integers) -> FactorGroup:
@@ -131,10 +145,14 @@ def _uniform(family: Integers, shape: Integers) -> FactorGroup:
 
 
 def _plan_alone(group: Group, row: int) -> Schedule:
-    """One row's plan, without the spare room that planning took."""
     problem = group.single(group.codes[:, row])
-    order = plan_within(problem, group.findings.memory).order
-    plan = schedule(problem, order, believed=group.question.believed)
+    return believing_plan(problem, group.question.believed, group.findings.memory)
+
+
+def believing_plan(problem: Problem, believed: int, memory: float) -> Schedule:
+    """A plan that reaches so many of the factors, without the spare room that planning took."""
+    order = plan_within(problem, memory).order
+    plan = schedule(problem, order, believed=believed)
     return replace(
         plan,
         problem=problem._replace(barren=problem.barren.copy()),
@@ -145,7 +163,7 @@ def _plan_alone(group: Group, row: int) -> Schedule:
     )
 
 
-def _add_beliefs(block: _Block, counts: Floats, threaded: bool) -> float:
+def _add_beliefs(block: Block, counts: Floats, threaded: bool) -> float:
     """Add a block's expected counts, and return its log-likelihood."""
     plan = block.plan() if callable(block.plan) else block.plan
     size, log_likelihood = int(plan.tables["size"][-1]), 0.0

@@ -228,10 +228,14 @@ def _flattened(cardinalities: Integers, groups: Sequence[FactorGroup]) -> Factor
 def _linear_tables(group: FactorGroup) -> Floats:
     if not group.log:
         return group.tables
-    # A value too small for a double stays above zero, where it sends the run to logs.
+    return linear_entries(group.tables - _peaks(group.tables))
+
+
+def linear_entries(logs: Floats) -> Floats:
+    """A value too small for a double stays above zero, where it sends the run to logs."""
     with np.errstate(under="ignore"):
-        linear: Floats = np.exp(group.tables - _peaks(group.tables))
-    return np.maximum(linear, np.where(group.tables > -np.inf, _SMALLEST, 0.0))
+        linear: Floats = np.exp(logs)
+    return np.maximum(linear, np.where(logs > -np.inf, _SMALLEST, 0.0))
 
 
 def _peaks(logs: Floats) -> Floats:

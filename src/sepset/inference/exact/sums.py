@@ -60,6 +60,13 @@ def marginals(given: Given, wanted: list[int] | None, memory: float) -> tuple[Fl
 
 def joint(given: Given, variables: Sequence[int], memory: float) -> tuple[Floats, bool]:
     """A flat table proportional to P(variables | evidence), and whether it is in logs."""
+    return scaled_joint(given, variables, memory)[:2]
+
+
+def scaled_joint(
+    given: Given, variables: Sequence[int], memory: float
+) -> tuple[Floats, bool, float]:
+    """The same, with the log of what it must be multiplied by to hold the masses."""
     cardinalities = given.packed.cardinalities[list(variables)].tolist()
     # Normalising makes a few copies of the table.
     if (needed := 8 * 5 * prod(cardinalities)) > memory:
@@ -68,7 +75,9 @@ def joint(given: Given, variables: Sequence[int], memory: float) -> tuple[Floats
             f"the memory allowed is {readable_bytes(memory)}. Ask for fewer variables."
         )
     problem = pose(given, kept=list(variables))
-    run = execute(plan_within(problem, memory))
+    if (plan := recall(problem, memory)) is None:
+        remember(plan := plan_within(problem, memory), memory)
+    run = execute(plan)
     axes = [v for v, size in zip(variables, cardinalities, strict=True) if size > 1]
     table = _in_order(run.root_table(axes))
     # The states that were ruled out come back an axis at a time; np.ix_ is far slower.
@@ -78,7 +87,7 @@ def joint(given: Given, variables: Sequence[int], memory: float) -> tuple[Floats
         if shape[axis] > table.shape[axis]:
             table, possible = np.full(shape, -np.inf if run.logs else 0.0), table
             table.swapaxes(0, axis)[problem.possible_states(variable)] = possible.swapaxes(0, axis)
-    return table.ravel(), run.logs
+    return table.ravel(), run.logs, run.log_scale
 
 
 def _in_order(table: Floats) -> Floats:

@@ -1,0 +1,24 @@
+"""A dynamic network as a Bayesian network."""
+
+from sepset.factors.bulk import build_cpts
+from sepset.models.bayesian import BayesianNetwork
+from sepset.models.dynamic import DynamicNetwork
+from sepset.options import checked_count
+from sepset.variables import Variable, name_at
+
+__all__ = ["unroll"]
+
+
+def unroll(model: DynamicNetwork, steps: int) -> BayesianNetwork:
+    count, each = checked_count(steps, "The number of steps", 1), model.variables.ordered
+    variables = [Variable(name_at(v.name, step), v.states) for step in range(count) for v in each]
+    later = sorted((rule for rule in model.rules if rule.later), key=lambda rule: rule.members[-1])
+    uses = [
+        (step, rule)
+        for step in range(count)
+        for rule in (later if step else model.rules[: len(each)])
+    ]
+    families = [
+        [variables[m] for m in (step * len(each) + rule.members).tolist()] for step, rule in uses
+    ]
+    return BayesianNetwork(build_cpts(families, [rule.table.entries for _, rule in uses]))

@@ -1,0 +1,144 @@
+"""Dynamic Bayesian networks: a first slice, and how each further one follows from the last."""
+
+from collections.abc import Iterable, Mapping
+from copy import copy
+from functools import cached_property
+from types import MappingProxyType
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sepset.arrays import Integers
+from sepset.errors import ModelError, counted, listing, suggestion
+from sepset.factors.cpt import CPT
+from sepset.factors.gate import Gate
+from sepset.graphs.dag import DAG
+from sepset.immutable import Immutable
+from sepset.models.bayesian import BayesianNetwork, Conditional
+from sepset.models.model import checked_parts
+from sepset.variables import Variable, Variables, first_repeat
+
+LAG = "[t-1]"
+
+
+def previous(variable: Variable) -> Variable:
+    """The same variable one step earlier, to be a parent in a dynamic network's transition.
+
+    >>> previous(Variable("rain", ["no", "yes"]))
+    Variable('rain[t-1]', ['no', 'yes'])
+    """
+    if not isinstance(variable, Variable):
+        raise ModelError(f"previous takes a Variable, not {variable!r}.")
+    if variable.name.endswith(LAG):
+        raise ModelError(
+            f"{variable.name!r} is a step back already. To reach further, add a variable that "
+            "copies it."
+        )
+    return Variable(variable.name + LAG, variable.states)
+
+
+class Rule(NamedTuple):
+    """A table, with where and when it applies."""
+
+    table: CPT
+    members: Integers
+    """The positions of its variables, counted from the start of the child's slice."""
+    first: bool
+    later: bool
+
+
+class DynamicNetwork(Immutable):
+    """The same variables at every step: drawn by `initial` at the first, and then by `transition`.
+
+    A transition table's parents are of its own step, or are `previous(variable)`. A variable
+    without one keeps its initial table at every step. Gates are held as full tables.
+
+    >>> rain, umbrella = Variable("rain", ["no", "yes"]), Variable("umbrella", ["no", "yes"])
+    >>> initial = [CPT(rain, [], [0.5, 0.5]), CPT(umbrella, [rain], [[0.8, 0.2], [0.1, 0.9]])]
+    >>> DynamicNetwork(initial, [CPT(rain, [previous(rain)], [[0.7, 0.3], [0.3, 0.7]])])
+    <DynamicNetwork: 2 variables ('rain', 'umbrella'), 1 carried on>
+    """
+
+    initial: BayesianNetwork
+    variables: Variables
+    trace: tuple[float, ...] = ()
+    """The objective at the start of each iteration of EM, if that gave the tables."""
+    converged = True
+    _transition: dict[str, CPT]
+
+    def __init__(
+        self, initial: BayesianNetwork | Iterable[Conditional], transition: Iterable[Conditional]
+    ) -> None:
+        parts = initial.conditionals if isinstance(initial, BayesianNetwork) else initial
+        listed = checked_parts(parts, "DynamicNetwork", CPT, Gate)
+        for name in (name for each in listed for name in each.names if name.endswith(LAG)):
+            raise ModelError(f"The first step has none before it, but its tables hold {name!r}.")
+        first = BayesianNetwork(BayesianNetwork(listed).factors)
+        variables, tables = first.variables, checked_parts(transition, "DynamicNetwork", CPT, Gate)
+        if not variables:
+            raise ModelError("A dynamic network needs at least one variable.")
+        known = {**variables, **{v.name: v for v in map(previous, variables.ordered)}}
+        for table in tables:
+            for name in table.names:
+                if name not in (variables if name == table.child.name else known):
+                    raise ModelError(
+                        f"The transition has {name!r} in the table of {table.child.name!r}, but "
+                        f"the first step has no such variable.{suggestion(name, variables)}"
+                    )
+        by_child = {
+            table.child.name: (table if isinstance(table, CPT) else table.to_cpt()).aligned(known)
+            for table in tables
+        }
+        if len(by_child) < len(tables):
+            repeated = first_repeat(table.child.name for table in tables)
+            raise ModelError(f"{repeated!r} has two transition tables; keep one.")
+        later = [by_child.get(table.child.name, table) for table in first.factors]
+        # A later step may be wired in another way than the first, and must have no cycle either.
+        DAG((parent.name, table.child.name) for table in later for parent in table.parents)
+        ordered = {name: by_child[name] for name in variables if name in by_child}
+        self._set(initial=first, variables=variables, _transition=ordered)
+
+    @property
+    def transition(self) -> Mapping[str, CPT]:
+        """The tables that hold from the second step on, by the name of their child."""
+        return MappingProxyType(self._transition)
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        """The initial tables in the order of the variables, and then those of the transition."""
+        count = len(self.variables)
+        places = {name + LAG: place - count for name, place in self.variables.positions.items()}
+        places |= self.variables.positions
+
+        def rule(table: CPT, first: bool) -> Rule:
+            later = not first or table.child.name not in self._transition
+            return Rule(table, np.array([places[name] for name in table.names]), first, later)
+
+        initial = [rule(table, True) for table in self.initial.factors]
+        return (*initial, *(rule(table, False) for table in self._transition.values()))
+
+    @cached_property
+    def interface(self) -> tuple[int, ...]:
+        """The positions of the variables that the next step depends on."""
+        members = {member for rule in self.rules for member in rule.members.tolist()}
+        return tuple(sorted(member + len(self.variables) for member in members if member < 0))
+
+    def with_course(self, trace: Iterable[float], converged: bool) -> Self:
+        """The same network with this record of its fit, which plays no part in equality."""
+        result = copy(self)
+        result._set(trace=tuple(map(float, trace)), converged=bool(converged))
+        return result
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, DynamicNetwork):
+            return NotImplemented
+        return (self.initial, self._transition) == (other.initial, other._transition)
+
+    def __hash__(self) -> int:
+        return hash(self.initial)
+
+    def __repr__(self) -> str:
+        return (
+            f"<DynamicNetwork: {counted(len(self.variables), 'variable')} "
+            f"({listing(self.variables, most=6)}), {len(self.interface):,} carried on>"
+        )
