@@ -147,6 +147,15 @@ def test_many_sequences_in_each_form():
         ss.infer(WORLD, seen)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_sequences_of_one_length_together_are_as_each_alone(seed):
+    rng = np.random.default_rng(seed)
+    model = random_dynamic(rng)
+    many = [[oracle.random_findings(rng, model, 2) for _ in range(i % 3)] for i in range(15)]
+    alone = [ss.log_likelihood(model, each).item() for each in many]
+    np.testing.assert_allclose(ss.log_likelihood(model, many), alone, atol=1e-9)
+
+
 def test_samples_and_imputation():
     seen = pd.DataFrame({"umbrella": ["yes", None, "yes", "no"]}, index=[*"abcd"])
     drawn = ss.sample(WORLD, 20_000, evidence=seen, seed=0)

@@ -16,6 +16,7 @@ from sepset.inference.dynamic.results import DynamicFilter, DynamicPosterior, Tr
 from sepset.inference.dynamic.stepping import Stepper
 from sepset.inference.dynamic.unrolled import runs_of, unrolled
 from sepset.inference.exact import sums
+from sepset.inference.exact.batches import Batch
 from sepset.inference.exact.choices import best_explanations, draws
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.problem import Given, ZeroMass
@@ -27,6 +28,8 @@ __all__ = [
     "filter", "impute", "infer", "log_likelihood", "most_probable", "predict", "predict_proba",
     "sample", "top_k",
 ]  # fmt: skip
+
+_SEQUENCES_WORTH_A_BATCH = 4
 
 
 class _Question:
@@ -134,13 +137,23 @@ def log_likelihood(
 ) -> pd.Series:
     """log P(sequence) for each sequence; -inf for an impossible one."""
     question = _Question(model, encode_series(rows, model.variables, None, by), memory)
-    logs = np.full(len(keys := question.series.keys), -np.inf)
-    for number in range(len(keys)):
-        with suppress(ZeroMass):
-            logs[number] = min(
-                sums.log_mass(question.given(number, number + 1), question.memory), 0
+    bounds, logs = question.series.bounds, np.full(len(question.series.keys), -np.inf)
+    for length in np.unique(lengths := np.diff(bounds)).tolist():
+        numbers = np.flatnonzero(lengths == length)
+        if length and len(numbers) >= _SEQUENCES_WORTH_A_BATCH:
+            # Sequences of one length are rows of one unrolled network.
+            packed = question.given(numbers[0], numbers[0] + 1).packed
+            cells = question.codes[bounds[numbers, None] + np.arange(length)].reshape(
+                len(numbers), -1
             )
-    return pd.Series(logs, keys, name="log_likelihood")
+            seen = np.flatnonzero(cells.max(axis=0) >= 0)
+            codes = np.ascontiguousarray(cells[:, seen].T, code_type(packed.cardinalities.max()))
+            logs[numbers] = Batch(packed, seen, codes, question.memory).log_masses()
+            continue
+        for number in numbers.tolist():
+            with suppress(ZeroMass):
+                logs[number] = sums.log_mass(question.given(number, number + 1), question.memory)
+    return pd.Series(np.minimum(logs, 0.0), question.series.keys, name="log_likelihood")
 
 
 def predict_proba(
