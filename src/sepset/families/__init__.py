@@ -1,0 +1,1 @@
+"""Distributions with a component for each hidden state. They know nothing of chains."""
