@@ -70,9 +70,15 @@ _RESTARTS_FROM_CHANCE = 4
 
 
 def run_em(
-    steps: Steps[Parameters, Statistics], options: EM, seed: int
+    steps: Steps[Parameters, Statistics],
+    options: EM,
+    seed: int,
+    sound: Callable[[Parameters], bool] = lambda parameters: True,
 ) -> Outcome[Parameters, Statistics]:
-    """The run that ends highest, with a warning if it had not settled."""
+    """The run that ends highest, with a warning if it had not settled.
+
+    One whose parameters are not `sound` is kept only if all are so.
+    """
     generator, start, restarts = (
         np.random.default_rng(seed),
         steps.informed_start(),
@@ -87,7 +93,8 @@ def run_em(
             title = f"EM, run {number + 1} of {restarts + 1}"
             return _climb(steps, first, options, lambda text: report(f"{title}: {text}"))
 
-        best = max(map(run, range(restarts + 1)), key=lambda outcome: outcome.trace[-1])
+        outcomes = map(run, range(restarts + 1))
+        best = max(outcomes, key=lambda each: (sound(each.parameters), each.trace[-1]))
     if options.tol and not best.converged:
         warn_unconverged(
             f"EM had not converged after {counted(options.max_iter, 'iteration')}. Raise max_iter "
