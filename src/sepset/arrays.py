@@ -14,6 +14,9 @@ Records = NDArray[Any]
 Record = Any
 """One item of `Records`, whose fields a kernel reads as attributes."""
 
+OWN_ROWS = np.empty(0, np.int32)
+"""In place of the row of a table that each item reads, where each has its own."""
+
 
 def code_type(cardinality: int) -> type[np.signedinteger[Any]]:
     """The narrowest integer type for the states of a variable."""

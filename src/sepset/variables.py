@@ -239,6 +239,15 @@ class Variables(Immutable, Mapping[str, Variable]):
         return f"Variables({listing(self.positions)})"
 
 
+def as_variable(name: str, states: Variable | Iterable[Label] | int) -> Variable:
+    """A variable as it is; or one of this name, over these labels or over so many from 0."""
+    if isinstance(states, Variable):
+        return states
+    if isinstance(states, int | np.integer) and not isinstance(states, bool):
+        return Variable(name, range(states))
+    return Variable(name, list(states) if isinstance(states, str) else states)  # type: ignore[arg-type]
+
+
 def as_names(names: Names) -> list[str]:
     """One name or several, as a list. A `Variable` stands for its name."""
     several = [names] if isinstance(names, str) or not isinstance(names, Iterable) else names

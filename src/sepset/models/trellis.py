@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Floats, Integers
-
-OWN_ROWS = np.empty(0, np.int32)
+from sepset.arrays import OWN_ROWS, Codes, Floats, Integers
 
 _CELLS_IN_A_BLOCK = 1 << 16
 _LEAST_STEPS_IN_A_BLOCK = 2048

@@ -1,0 +1,186 @@
+"""Counts and flags: families whose only parameters are the means of independent dimensions."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sepset.arrays import Codes, Flags, Floats, Records
+from sepset.errors import ModelError
+from sepset.families.family import Family
+from sepset.families.parameters import added_up, checked, ratio, spread_over, weighted_logs
+from sepset.families.values import as_numbers, refuse
+
+
+class _ByMeans(Family):
+    takes_gaps = True
+    means: Floats
+    prior: tuple[float, Floats] | None
+    _most: ClassVar[float]
+    _unit: ClassVar[str]
+
+    def __init__(self, means: ArrayLike | None, prior: tuple[float, ArrayLike] | None) -> None:
+        name, imagined = type(self).__name__, None
+        table = None if means is None else checked(means, f"{name} means", (1, 2), 0, self._most)
+        if prior is not None:
+            if not isinstance(prior, tuple | list) or len(prior) != 2:
+                raise ModelError(f"A {name}'s prior is (imagined observations, their mean).")
+            count = checked(prior[0], "prior's observations", (0,), 0).item()
+            imagined = count, checked(prior[1], "prior's means", (0, 1, 2), 0, self._most)
+        super().__init__(means=table, prior=imagined)
+        if table is not None:
+            self._imagined()
+
+    @property
+    def components(self) -> int:
+        return 0 if self.means is None else len(self.means)
+
+    @property
+    def shape(self) -> tuple[int, ...]:  # type: ignore[override]
+        return () if self.means is None else self.means.shape[1:]
+
+    @property
+    def parameter_count(self) -> int:
+        return 0 if self.means is None else self.means.size
+
+    @property
+    def _table(self) -> Floats:
+        return self.means.reshape(self.components, -1)
+
+    def _imagined(self) -> tuple[float, Floats]:
+        """The prior's number of observations, and their totals."""
+        count, means = self.prior or (0.0, 0.0)
+        totals = count * spread_over(means, self.means.shape, "prior's means")
+        return count, totals.reshape(self.components, -1)
+
+    def initial(self, values: Records, components: int) -> Self:
+        return type(self)(np.full((components, *values.shape[1:2]), 0.5), prior=self.prior)
+
+    def encode(self, values: Records) -> Floats:
+        data = as_numbers(values, self._table.shape[1])
+        wrong = (data < 0) | (data > self._most) | (np.floor(data) < data)
+        refuse(data, wrong, f"is not {self._unit}, as a {type(self).__name__} needs")
+        return data
+
+    def gaps(self, data: Floats) -> Flags:
+        return np.asarray(np.isnan(data).all(axis=1))
+
+    def log_densities(self, data: Floats) -> Floats:
+        seen = ~np.isnan(data)
+        return self._log_densities(np.where(seen, data, 0.0), seen.astype(np.float64))
+
+    @abstractmethod
+    def _log_densities(self, counts: Floats, seen: Floats) -> Floats: ...
+
+    def statistics(self, data: Floats, weights: Floats) -> Any:
+        """The weights and then the totals, each by [component, dimension]."""
+
+        def add(piece: slice) -> Floats:
+            seen, shares = ~np.isnan(data[piece]), weights[piece].T
+            return np.stack([shares @ seen, shares @ np.where(seen, data[piece], 0.0)])
+
+        return added_up(add, len(data), self.components + data.shape[1])
+
+    def updated(self, statistics: Floats) -> Self:
+        count, totals = self._imagined()
+        means = ratio(statistics[1] + totals, statistics[0] + count, self._table)
+        return self._with(means=np.minimum(means, self._most).reshape(self.means.shape))
+
+    def filled(self, data: Floats, weights: Floats) -> Records:
+        """Each gap gets the whole number nearest to its mean."""
+        return np.rint(super().filled(data, weights)).astype(np.int64)
+
+
+def _log_powers(counts: Floats, bases: Floats) -> Floats:
+    """By [observation, component]: the log of the product of the bases to these powers."""
+    logs: Floats = counts @ np.log(np.where(bases > 0, bases, 1.0)).T
+    if not bases.all():
+        logs[counts @ (bases == 0).T > 0] = -np.inf
+    return logs
+
+
+class Poisson(_ByMeans, word="poisson"):
+    """Counts, with `rates` by [component] or by [component, dimension].
+
+    `prior=(n, mean)` adds n imagined observations of that mean, which is a gamma prior.
+
+    >>> Poisson([1.0, 4.0]).log_density([0]).tolist()
+    [[-1.0, -4.0]]
+    """
+
+    _most, _unit = np.inf, "a whole number from 0"
+
+    def __init__(
+        self, rates: ArrayLike | None = None, *, prior: tuple[float, ArrayLike] | None = None
+    ) -> None:
+        super().__init__(rates, prior)
+
+    @property
+    def rates(self) -> Floats:
+        return self.means
+
+    @property
+    def log_prior(self) -> float:  # type: ignore[override]
+        count, totals = self._imagined()
+        return weighted_logs(totals, self._table) - count * float(self.means.sum())
+
+    def _log_densities(self, counts: Floats, seen: Floats) -> Floats:
+        from scipy.special import gammaln
+
+        logs = _log_powers(counts, self._table) - seen @ self._table.T
+        logs -= gammaln(counts + 1).sum(axis=1, keepdims=True)
+        return logs
+
+    def sample(self, components: Codes, generator: np.random.Generator) -> Records:
+        return generator.poisson(self.means[components])
+
+    def moments(self) -> tuple[Floats, Floats]:
+        return self.means, self.means
+
+    def coordinates(self, data: Floats) -> Floats:
+        # Square roots have the same spread at every rate.
+        return np.sqrt(data)
+
+
+class Bernoulli(_ByMeans, word="bernoulli"):
+    """Flags, 0 or 1, with the `probabilities` of 1 by [component] or by [component, dimension].
+
+    `prior=(n, mean)` adds n imagined observations of that mean, which is a beta prior.
+
+    >>> np.exp(Bernoulli([[0.5, 0.25]]).log_density([[1, 0], [None, True]])).tolist()
+    [[0.375], [0.25]]
+    """
+
+    _most, _unit = 1.0, "0 or 1"
+
+    def __init__(
+        self,
+        probabilities: ArrayLike | None = None,
+        *,
+        prior: tuple[float, ArrayLike] | None = None,
+    ) -> None:
+        super().__init__(probabilities, prior)
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.means
+
+    @property
+    def log_prior(self) -> float:  # type: ignore[override]
+        count, ones = self._imagined()
+        return weighted_logs(ones, self._table) + weighted_logs(count - ones, 1 - self._table)
+
+    def _log_densities(self, counts: Floats, seen: Floats) -> Floats:
+        return _log_powers(counts, self._table) + _log_powers(seen - counts, 1 - self._table)
+
+    def sample(self, components: Codes, generator: np.random.Generator) -> Records:
+        return generator.binomial(1, self.means[components])
+
+    def moments(self) -> tuple[Floats, Floats]:
+        return self.means, self.means * (1 - self.means)
+
+    def with_dirichlet(self, pseudo_count: Callable[[int], float]) -> Self:
+        count = pseudo_count(2 * self.components)
+        return self._with(prior=(2 * count, np.array(0.5)) if count else None)
