@@ -16,6 +16,7 @@ JOBS = {
     "gibbs": "Gibbs sweeps on Ising grids, beside NumPy",
     "approximation": "the UAI 2014 instances in ten seconds each: max, sum or both",
     "em": "an iteration of EM with a tenth of the cells empty",
+    "hmm": "Baum-Welch and Viterbi, beside hmmlearn",
     "sampling": "forward sampling",
     "reading": "reading the large BIF files",
     "xml_reading": "reading large XMLBIF and XDSL files",

@@ -60,6 +60,13 @@ from .factors.factor import Factor as Factor
 from .factors.group import FactorGroup as FactorGroup
 from .factors.noisy import NoisyMax as NoisyMax
 from .factors.noisy import NoisyOr as NoisyOr
+from .families.categorical import Categorical as Categorical
+from .families.counts import Bernoulli as Bernoulli
+from .families.counts import Poisson as Poisson
+from .families.family import Family as Family
+from .families.gaussian import Gaussian as Gaussian
+from .families.independent import Independent as Independent
+from .families.values import ObservationError as ObservationError
 from .formats import read as read
 from .formats import read_evidence as read_evidence
 from .formats import write as write
@@ -140,6 +147,9 @@ from .models.generation import random_bayesian_network as random_bayesian_networ
 from .models.generation import random_markov_network as random_markov_network
 from .models.grid import Grid as Grid
 from .models.grid import grid as grid
+from .models.hmm import FittedHiddenMarkovModel as FittedHiddenMarkovModel
+from .models.hmm import HiddenMarkovModel as HiddenMarkovModel
+from .models.hmm_structure import HiddenMarkovStructure as HiddenMarkovStructure
 from .models.markov import MarkovNetwork as MarkovNetwork
 from .models.model import Model as Model
 from .models.spins import ising as ising

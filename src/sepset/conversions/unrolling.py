@@ -11,9 +11,15 @@ from sepset.inference.chains.verbs import one_sequence
 from sepset.models.chain import ChainModel
 from sepset.models.dynamic import DynamicNetwork
 from sepset.models.factor_graph import FactorGraph
+from sepset.models.hmm import HiddenMarkovModel
 from sepset.variables import Variable, name_at
 
-verb = Dispatcher({DynamicNetwork: "sepset.conversions.unrolled_dynamic"})
+verb = Dispatcher(
+    {
+        DynamicNetwork: "sepset.conversions.unrolled_dynamic",
+        HiddenMarkovModel: "sepset.conversions.unrolled_hmm",
+    }
+)
 
 
 @verb

@@ -1,6 +1,7 @@
 """Thin scikit-learn adapters over the verbs. Each keeps its fitted model in `model_`."""
 
 from sepset.estimators.classifier import BayesianNetworkClassifier
+from sepset.estimators.hmm import HMM
 from sepset.estimators.imputer import Imputer
 
-__all__ = ["BayesianNetworkClassifier", "Imputer"]
+__all__ = ["HMM", "BayesianNetworkClassifier", "Imputer"]

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sepset.errors import FormatError
-from sepset.formats import archive, native_discrete, native_dynamic, native_grid
+from sepset.formats import archive, native_discrete, native_dynamic, native_grid, native_hmm
 from sepset.formats.native_arrays import Arrays, Fields
 from sepset.models.bayesian import BayesianNetwork
 from sepset.models.dynamic import DynamicNetwork
 from sepset.models.factor_graph import FactorGraph
 from sepset.models.fitted import FittedNetwork
 from sepset.models.grid import Grid
+from sepset.models.hmm import FittedHiddenMarkovModel, HiddenMarkovModel
 from sepset.models.markov import MarkovNetwork
 
 
@@ -38,6 +39,10 @@ _KINDS = {
         FactorGraph, native_discrete.factor_graph_parts, native_discrete.factor_graph
     ),
     "grid": _Kind(Grid, native_grid.grid_parts, native_grid.grid),
+    "hidden_markov_model": _Kind(HiddenMarkovModel, native_hmm.hmm_parts, native_hmm.hmm),
+    "fitted_hidden_markov_model": _Kind(
+        FittedHiddenMarkovModel, native_hmm.fitted_parts, native_hmm.fitted
+    ),
     "dynamic_network": _Kind(
         DynamicNetwork, native_dynamic.dynamic_parts, native_dynamic.dynamic_network
     ),

@@ -3,10 +3,12 @@
 from sepset.dispatch import Dispatcher
 from sepset.models.chain import ChainModel
 from sepset.models.dynamic import DynamicNetwork
+from sepset.models.hmm import HiddenMarkovModel
 
 verb = Dispatcher(
     {
         ChainModel: "sepset.inference.chains.verbs",
         DynamicNetwork: "sepset.inference.dynamic.verbs",
+        HiddenMarkovModel: "sepset.inference.chains.hmm_verbs",
     }
 )

@@ -119,3 +119,20 @@ def draw_path(
         for state in range(count - 1):
             chosen += (weights[state] <= point) & (weights[state] < total)
         states[step] = chosen
+
+
+@kernel
+def walk(
+    totals: Floats, points: Floats, state: int, length: int, first: int, states: Codes
+) -> None:
+    """Run a Markov chain on from `state`, starting afresh at each multiple of `length`.
+
+    `totals` has the running sums of each row of transitions, and then of the start, each ending
+    in exactly one. `points` are uniform, and `first` is the number of the first one's step.
+    """
+    count = totals.shape[1]
+    for step in range(len(points)):
+        row, state = count if (first + step) % length == 0 else state, 0
+        for each in range(count - 1):
+            state += totals[row, each] <= points[step]
+        states[step] = state

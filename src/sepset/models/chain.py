@@ -53,11 +53,19 @@ class ChainModel(Immutable, ABC, Generic[Encoding]):
         """That of a run of the sequences, with steps counted from the first of them."""
 
 
+def listed_sequences(sequences: Any) -> list[Any]:
+    """A list of them. A pandas object is cut by the outer level of its index, if it has two."""
+    if hasattr(sequences, "iloc") and sequences.index.nlevels == 2:
+        return [part for _, part in sequences.groupby(level=0, sort=False, dropna=False)]
+    single = isinstance(sequences, str | Labeled) or hasattr(sequences, "columns")
+    if single or not isinstance(sequences, Iterable):
+        raise DataError("This takes a list of sequences; put a single one in a list.")
+    return list(sequences)
+
+
 def split_labels(sequences: Iterable[Any]) -> tuple[list[Any], dict[int, Sequence[Label | None]]]:
     """The bare sequences, and the labels of those that have any, by number."""
-    if isinstance(sequences, str | Labeled) or not isinstance(sequences, Iterable):
-        raise DataError("This takes a list of sequences; put a single one in a list.")
-    listed = list(sequences)
+    listed = listed_sequences(sequences)
     labels = {number: each.labels for number, each in enumerate(listed) if type(each) is Labeled}
     for number in labels:
         listed[number] = listed[number].sequence

@@ -1,6 +1,7 @@
 """Running a chain model on many sequences, a block at a time."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 from sepset.arrays import Codes, Floats, Integers
 from sepset.errors import ImpossibleEvidenceError, listing
 from sepset.inference.chains.passes import run_forward, smoothed
-from sepset.inference.chains.paths import best_paths
+from sepset.inference.chains.paths import Paths, best_paths
 from sepset.models.chain import ChainModel, label_codes, locate, split_labels
 from sepset.models.trellis import Trellis, blocks
 from sepset.resources import in_threads, require_memory
@@ -25,7 +26,28 @@ class Sequences:
 
     def __init__(self, model: ChainModel[Any], sequences: Iterable[Any], memory: float) -> None:
         bare, labels = split_labels(sequences)
-        self.model, self.observations = model, model.encode(bare)
+        self._hold(model, model.encode(bare), labels, memory)
+
+    @classmethod
+    def encoded(
+        cls, model: ChainModel[Any], observations: Any, labels: dict[int, Any], memory: float
+    ) -> "Sequences":
+        """The same from what `encode` and `split_labels` give."""
+        sequences = object.__new__(cls)
+        sequences._hold(model, observations, labels, memory)
+        return sequences
+
+    def under(self, model: ChainModel[Any]) -> "Sequences":
+        """The same for a model that differs only in its numbers."""
+        sequences = copy(self)
+        sequences.model = model
+        vars(sequences).pop("log_mass", None)
+        return sequences
+
+    def _hold(
+        self, model: ChainModel[Any], observations: Any, labels: dict[int, Any], memory: float
+    ) -> None:
+        self.model, self.observations = model, observations
         self.bounds: Integers = self.observations.bounds
         self.labels: Codes | None = (
             label_codes(model.hidden, labels, self.bounds) if labels else None
@@ -60,15 +82,26 @@ class Sequences:
         require_memory(
             8 * shape[0] * shape[1], self._memory, "The marginals", "pass fewer sequences"
         )
-        return self._gathered(smoothed, np.empty(shape))
+        return self._gathered(lambda block: smoothed(self.trellis(block)), np.empty(shape))
 
     def best_states(self) -> Codes:
         """The position of each step's state on its sequence's best path."""
-        return self._gathered(best_paths, np.empty(self.bounds[-1], np.int32))
+        return self.best_paths()[0]
 
-    def _gathered(self, run: Callable[[Trellis], Any], states: Result) -> Result:
+    def best_paths(self) -> tuple[Codes, Floats]:
+        """Those positions, and the log value of each path."""
+        log_values = np.empty(len(self.bounds) - 1)
+
+        def decode(block: slice) -> Paths:
+            found = best_paths(self.trellis(block))
+            log_values[block] = found.log_values
+            return found
+
+        return self._gathered(decode, np.empty(self.bounds[-1], np.int32)), log_values
+
+    def _gathered(self, run: Callable[[slice], Any], states: Result) -> Result:
         def fill(block: slice) -> Integers:
-            found, steps = run(self.trellis(block)), self.steps(block)
+            found, steps = run(block), self.steps(block)
             states[steps] = found.states  # type: ignore[index]
             return np.where(found.failures < 0, -1, found.failures + steps.start)
 

@@ -1,0 +1,90 @@
+"""Families and hidden Markov models as the header fields and flat arrays of the native format."""
+
+from typing import Any
+
+import numpy as np
+
+from sepset.errors import FormatError
+from sepset.families.catalog import BUILT_IN
+from sepset.families.categorical import Categorical
+from sepset.families.family import Family
+from sepset.families.gaussian import Gaussian
+from sepset.families.independent import Independent
+from sepset.formats.native_arrays import Arrays, Fields, check_counts, runs
+from sepset.models.hmm import FittedHiddenMarkovModel, HiddenMarkovModel
+from sepset.variables import Variable
+
+_RECORD = "steps", "free_parameters", "converged"
+
+
+def family_parts(family: Any, name: str, arrays: Arrays) -> Fields:
+    """The description of a family. Its parameters are added to `arrays`, under this name."""
+    if type(family) is Independent:
+        parts = [family_parts(part, f"{name}_{n}", arrays) for n, part in enumerate(family.parts)]
+        return {"family": "independent", "parts": parts, "widths": family.widths}
+    if type(family) is not BUILT_IN.get(word := type(family).__name__.lower()):
+        raise FormatError(
+            f"The format holds no code, so it has no place for your own family, "
+            f"{type(family).__name__}. Save the model with pickle."
+        )
+    fields: Fields = {"family": word, "prior": _plain(family.prior)}
+    if isinstance(family, Categorical):
+        tables = [family.probabilities]
+        fields.update(name=family.variable.name, symbols=family.symbols)
+    elif isinstance(family, Gaussian):
+        tables = [family.means, family.covariances]
+        fields.update(min_variance=family.min_variance)
+    else:
+        tables = [family.means]
+    arrays.update({f"{name}_table_{number}": table for number, table in enumerate(tables)})
+    return {**fields, "shapes": [table.shape for table in tables]}
+
+
+def _plain(prior: Any) -> Any:
+    return list(map(_plain, prior)) if isinstance(prior, tuple) else np.asarray(prior).tolist()
+
+
+def family(fields: Fields, name: str, arrays: Arrays) -> Family:
+    """The inverse of `family_parts`."""
+    if fields["family"] == "independent":
+        parts = [family(part, f"{name}_{n}", arrays) for n, part in enumerate(fields["parts"])]
+        return Independent(parts, fields["widths"])
+    if (kind := BUILT_IN.get(fields["family"])) is None:
+        raise FormatError(f"It holds the unknown family {fields['family']!r}. Upgrade sepset.")
+    check_counts([size for shape in fields["shapes"] for size in shape])
+    tables = [arrays[f"{name}_table_{n}"].reshape(s) for n, s in enumerate(fields["shapes"])]
+    options = {"prior": fields["prior"]}
+    if kind is Categorical:
+        options["symbols"] = Variable(fields["name"], fields["symbols"])
+    elif kind is Gaussian:
+        options["min_variance"] = fields["min_variance"]
+    return kind(*tables, **options)
+
+
+def hmm_parts(model: HiddenMarkovModel) -> tuple[Fields, Arrays]:
+    arrays: Arrays = {"start": model.start, "transitions": model.transitions}
+    emission = family_parts(model.emission, "emission", arrays)
+    return {"name": model.hidden.name, "states": model.states, "emission": emission}, arrays
+
+
+def hmm(fields: Fields, arrays: Arrays) -> HiddenMarkovModel:
+    """The inverse of `hmm_parts`."""
+    hidden = Variable(fields["name"], fields["states"])
+    transitions = arrays["transitions"].reshape(hidden.cardinality, hidden.cardinality)
+    emission = family(fields["emission"], "emission", arrays)
+    return HiddenMarkovModel(hidden, arrays["start"], transitions, emission)
+
+
+def fitted_parts(model: FittedHiddenMarkovModel) -> tuple[Fields, Arrays]:
+    """Those of the model, with the record of its fit. The log-likelihood ends the trace."""
+    fields, arrays = hmm_parts(model)
+    fields.update({name: getattr(model, name) for name in _RECORD}, iterations=len(model.trace))
+    return fields, {**arrays, "trace": np.array([*model.trace, model.log_likelihood])}
+
+
+def fitted(fields: Fields, arrays: Arrays) -> FittedHiddenMarkovModel:
+    """The inverse of `fitted_parts`."""
+    check_counts([fields["steps"], fields["free_parameters"], fields["iterations"]])
+    trace, (last,) = runs(arrays["trace"], [fields["iterations"], 1])
+    record = {name: fields[name] for name in _RECORD}
+    return FittedHiddenMarkovModel(hmm(fields, arrays), last, trace=trace, **record)

@@ -1,0 +1,1 @@
+"""Fitting hidden Markov models."""
