@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import copy
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from sepset.inference.chains.paths import Paths, best_paths
 from sepset.models.chain import ChainModel, label_codes, locate, split_labels
 from sepset.models.trellis import Trellis, blocks
 from sepset.resources import in_threads, require_memory
+from sepset.variables import Label
 
 Result = TypeVar("Result")
 
@@ -98,6 +100,14 @@ class Sequences:
             return found
 
         return self._gathered(decode, np.empty(self.bounds[-1], np.int32)), log_values
+
+    def best_labels(self) -> list[list[Label]]:
+        """The best path of each sequence."""
+        return self.cut(self.model.hidden.labels(self.best_states()).tolist())
+
+    def cut(self, items: list[Result]) -> list[list[Result]]:
+        """An item for each step, as a list for each sequence."""
+        return [items[first:last] for first, last in pairwise(self.bounds.tolist())]
 
     def _gathered(self, run: Callable[[slice], Any], states: Result) -> Result:
         def fill(block: slice) -> Integers:
