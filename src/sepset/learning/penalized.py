@@ -1,0 +1,197 @@
+"""The one optimiser of log-linear models: moments in, weights out.
+
+It is L-BFGS (Nocedal, 1980), kept within an orthant under an L1 penalty (Andrew and Gao, 2007).
+SciPy's L-BFGS-B spends longer on an iteration than a large CRF does on its gradient, and would
+need twice the variables for L1.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Floats
+from sepset.convergence import warn_unconverged
+from sepset.errors import counted
+from sepset.learning.progress import progress
+from sepset.options import Option, checked_count, checked_from_zero
+
+Moments = Callable[[Floats], tuple[float, Floats]]
+"""From weights to the log-likelihood and its gradient, data moments minus model moments."""
+Scaling = Callable[[Floats], Floats]
+"""Multiplies by a positive definite guess at the inverse of the objective's Hessian."""
+
+_PERIOD = 10
+_SUFFICIENT_DECREASE = 1e-4
+_MOST_TRIALS = 50
+_ROUNDING = 1e-13
+_LEAST_TOLERANCE = 1e-9
+"""Where no step gains, the search has converged if it expects no more than this share."""
+_WORKING_VECTORS = 20
+
+
+@dataclass(frozen=True)
+class LBFGS(Option, word="lbfgs"):
+    """When the search for weights stops, and how many of its steps it remembers.
+
+    It has converged once ten iterations together gain at most `tol` times the objective (or `tol`,
+    if that is below one). `tol=0` goes on to `max_iter`, or until rounding hides any gain.
+    """
+
+    max_iter: int = 1000
+    tol: float = 1e-4
+    history: int = 6
+
+    def __post_init__(self) -> None:
+        checked_count(self.max_iter, "max_iter", 1)
+        checked_from_zero(self.tol, "tol")
+        checked_count(self.history, "history", 1)
+
+    def bytes_for(self, weights: int) -> int:
+        """About how much memory a fit of so many weights takes."""
+        return 8 * weights * (2 * self.history + _WORKING_VECTORS)
+
+
+class Optimum(NamedTuple):
+    weights: Floats
+    trace: list[float]
+    """The objective at the start and after each iteration."""
+    converged: bool
+    moment_gap: float
+    """The largest difference of moments that the penalties do not account for."""
+
+
+class _Point(NamedTuple):
+    weights: Floats
+    objective: float
+    gradient: Floats
+    """That of all but the L1 penalty."""
+
+
+def inner(a: Any, b: Any) -> float:
+    """The dot product. That of BLAS has last digits that follow its number of threads."""
+    return float(np.einsum("i,i", a, b))
+
+
+def minimize_penalized(
+    moments: Moments,
+    start: Floats,
+    c1: float,
+    c2: float,
+    options: LBFGS,
+    scaling: Scaling = lambda vector: vector,
+) -> Optimum:
+    """Minimise c1 |w| + c2 |w|^2 minus the log-likelihood, and warn if that does not converge.
+
+    `scaling` changes the number of iterations, and not the optimum.
+
+    >>> def coin(w):  # three heads in four
+    ...     return 3 * w[0] - 4 * np.logaddexp(0, w[0]), 3 - 4 / (1 + np.exp(-w))
+    >>> np.exp(minimize_penalized(coin, np.zeros(1), 0, 0, LBFGS()).weights).round(4)
+    array([3.])
+    """
+
+    def at(weights: Floats) -> _Point:
+        log_likelihood, gap = moments(weights)
+        penalty = c2 * inner(weights, weights) + (c1 and c1 * np.abs(weights).sum())
+        return _Point(weights, float(penalty - log_likelihood), 2 * c2 * weights - gap)
+
+    point, history = at(start), _History(scaling, options.history)
+    trace, converged = [point.objective], False
+    with progress() as report:
+        while not converged and len(trace) <= options.max_iter:
+            slope = _least_slope(point, c1)
+            direction = history.direction(slope)
+            if c1:
+                direction[(point.weights == 0) & (direction * slope >= 0)] = 0.0
+            size = max(abs(point.objective), 1.0)
+            if (found := _searched(at, point, slope, direction, bool(c1), size)) is None:
+                if history.forget():
+                    continue
+                converged = -inner(slope, direction) <= max(options.tol, _LEAST_TOLERANCE) * size
+                break
+            history.add(point, found, bool(c1))
+            trace.append((point := found).objective)
+            converged = (
+                len(trace) > _PERIOD and trace[-1 - _PERIOD] - trace[-1] <= options.tol * size
+            )
+            report(f"L-BFGS: iteration {len(trace) - 1}, objective {trace[-1]:,.2f}")
+    gap = float(np.abs(_least_slope(point, c1)).max(initial=0))
+    if not converged:
+        warn_unconverged(
+            f"L-BFGS had not converged after {counted(len(trace) - 1, 'iteration')}; moments still "
+            f"differ by up to {gap:.3g}. Allow more iterations, or raise the penalty."
+        )
+    return Optimum(point.weights, trace, converged, gap)
+
+
+def _least_slope(point: _Point, c1: float) -> Floats:
+    """The subgradient that is nearest to zero."""
+    weights, _, gradient = point
+    if not c1:
+        return gradient
+    return gradient + np.where(weights != 0, np.copysign(c1, weights), -gradient.clip(-c1, c1))
+
+
+def _searched(
+    at: Callable[[Floats], _Point],
+    point: _Point,
+    slope: Floats,
+    direction: Floats,
+    orthant: bool,
+    size: float,
+) -> _Point | None:
+    """Backtrack to a point that is enough lower. In an `orthant`, a weight stops at zero."""
+    length, descent = 1.0, -inner(slope, direction)
+    for _ in range(_MOST_TRIALS):
+        if not length * descent > _ROUNDING * size:
+            break
+        weights = point.weights + length * direction
+        if orthant:
+            weights[weights * point.weights < 0] = 0.0
+        gain = point.objective - (found := at(weights)).objective
+        if gain >= _SUFFICIENT_DECREASE * length * descent:
+            return found
+        # The least point of the parabola through both, within reason.
+        length *= max(0.1, min(0.5, length * descent / (2 * (length * descent - gain))))
+    return None
+
+
+class _History:
+    """The last few steps, and how the gradient changed along each."""
+
+    def __init__(self, scaling: Scaling, length: int) -> None:
+        self._scaling, self._size = scaling, 1.0
+        self._pairs = deque[tuple[Floats, Floats, float]](maxlen=length)
+
+    def add(self, before: _Point, after: _Point, orthant: bool) -> None:
+        step, change = after.weights - before.weights, after.gradient - before.gradient
+        if orthant:
+            # Weights that rest at zero are no part of the problem that is being solved.
+            change *= step != 0
+        # With unknown labels the objective is not convex, and a step may show no curvature.
+        if (curvature := inner(step, change)) > 0:
+            self._pairs.append((step, change, curvature))
+            self._size = curvature / inner(change, self._scaling(change))
+        else:
+            self._size *= 2
+
+    def forget(self) -> bool:
+        """Whether there was anything to forget."""
+        remembered, self._size = bool(self._pairs), 1.0
+        self._pairs.clear()
+        return remembered
+
+    def direction(self, slope: Floats) -> Floats:
+        """The two-loop recursion."""
+        direction, shares, work = -slope, [], np.empty_like(slope)
+        for step, change, curvature in reversed(self._pairs):
+            shares.append(inner(step, direction) / curvature)
+            direction -= np.multiply(change, shares[-1], out=work)
+        np.multiply(self._scaling(direction), self._size, out=direction)
+        for step, change, curvature in self._pairs:
+            share = shares.pop() - inner(change, direction) / curvature
+            direction += np.multiply(step, share, out=work)
+        return direction
