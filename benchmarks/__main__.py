@@ -17,6 +17,7 @@ JOBS = {
     "approximation": "the UAI 2014 instances in ten seconds each: max, sum or both",
     "em": "an iteration of EM with a tenth of the cells empty",
     "hmm": "Baum-Welch and Viterbi, beside hmmlearn",
+    "crf": "training and tagging with chain CRFs, beside CRFsuite",
     "sampling": "forward sampling",
     "reading": "reading the large BIF files",
     "xml_reading": "reading large XMLBIF and XDSL files",

@@ -2,6 +2,7 @@
 
 from . import estimators as estimators
 from . import examples as examples
+from .analysis.chunks import score_tagging as score_tagging
 from .analysis.distribution import is_independent as is_independent
 from .analysis.equivalence import markov_equivalent as markov_equivalent
 from .analysis.equivalence import skeleton as skeleton
@@ -42,6 +43,7 @@ from .conversions.unrolling import unroll as unroll
 from .data.binning import EqualWidth as EqualWidth
 from .data.binning import Quantiles as Quantiles
 from .data.binning import discretize as discretize
+from .data.column_files import read_columns as read_columns
 from .data.dataset import Dataset as Dataset
 from .data.tables import read_table as read_table
 from .errors import ApproximationError as ApproximationError
@@ -119,6 +121,7 @@ from .learning.intervals import credible_intervals as credible_intervals
 from .learning.parameters import MaximumLikelihood as MaximumLikelihood
 from .learning.parameters import fit as fit
 from .learning.parameters import update as update
+from .learning.penalized import LBFGS as LBFGS
 from .learning.priors import GivenCounts as GivenCounts
 from .learning.scores import AIC as AIC
 from .learning.scores import BIC as BIC
@@ -141,6 +144,7 @@ from .models.bayesian import BayesianNetwork as BayesianNetwork
 from .models.chain import Labeled as Labeled
 from .models.dynamic import DynamicNetwork as DynamicNetwork
 from .models.dynamic import previous as previous
+from .models.crf import LinearChainCRF as LinearChainCRF
 from .models.factor_graph import FactorGraph as FactorGraph
 from .models.fitted import FittedNetwork as FittedNetwork
 from .models.generation import random_bayesian_network as random_bayesian_network
@@ -154,6 +158,7 @@ from .models.markov import MarkovNetwork as MarkovNetwork
 from .models.model import Model as Model
 from .models.spins import ising as ising
 from .models.spins import potts as potts
+from .models.windows import Windows as Windows
 from .variables import Variable as Variable
 
 __version__: str

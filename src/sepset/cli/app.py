@@ -14,6 +14,7 @@ from sepset.cli.commands.predict import predict
 from sepset.cli.commands.query import query
 from sepset.cli.commands.sample import sample
 from sepset.cli.commands.score import score
+from sepset.cli.commands.tag import tag
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "query": query,
@@ -23,6 +24,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "fit": fit,
     "predict": predict,
     "score": score,
+    "tag": tag,
     "info": info,
     "convert": convert,
 }

@@ -1,7 +1,8 @@
 """Thin scikit-learn adapters over the verbs. Each keeps its fitted model in `model_`."""
 
 from sepset.estimators.classifier import BayesianNetworkClassifier
+from sepset.estimators.crf import ChainCRF
 from sepset.estimators.hmm import HMM
 from sepset.estimators.imputer import Imputer
 
-__all__ = ["HMM", "BayesianNetworkClassifier", "Imputer"]
+__all__ = ["HMM", "BayesianNetworkClassifier", "ChainCRF", "Imputer"]

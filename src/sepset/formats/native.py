@@ -8,9 +8,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sepset.errors import FormatError
-from sepset.formats import archive, native_discrete, native_dynamic, native_grid, native_hmm
+from sepset.formats import (
+    archive,
+    native_crf,
+    native_discrete,
+    native_dynamic,
+    native_grid,
+    native_hmm,
+)
 from sepset.formats.native_arrays import Arrays, Fields
 from sepset.models.bayesian import BayesianNetwork
+from sepset.models.crf import LinearChainCRF
 from sepset.models.dynamic import DynamicNetwork
 from sepset.models.factor_graph import FactorGraph
 from sepset.models.fitted import FittedNetwork
@@ -46,6 +54,7 @@ _KINDS = {
     "dynamic_network": _Kind(
         DynamicNetwork, native_dynamic.dynamic_parts, native_dynamic.dynamic_network
     ),
+    "linear_chain_crf": _Kind(LinearChainCRF, native_crf.crf_parts, native_crf.crf),
 }
 
 

@@ -2,6 +2,7 @@
 
 from sepset.dispatch import Dispatcher
 from sepset.graphs.dynamic import DynamicDAG
+from sepset.models.crf import LinearChainCRF
 from sepset.models.dynamic import DynamicNetwork
 from sepset.models.hmm import HiddenMarkovModel
 from sepset.models.hmm_structure import HiddenMarkovStructure
@@ -12,5 +13,6 @@ verb = Dispatcher(
         DynamicNetwork: "sepset.learning.dynamic",
         HiddenMarkovModel: "sepset.learning.hmm.verbs",
         HiddenMarkovStructure: "sepset.learning.hmm.verbs",
+        LinearChainCRF: "sepset.learning.crf",
     }
 )

@@ -1,0 +1,117 @@
+"""Training a linear-chain CRF on labelled sequences."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+
+from sepset.arrays import Codes
+from sepset.errors import DataError
+from sepset.inference.exact.planning import allowed_bytes
+from sepset.learning.crf_features import Selection
+from sepset.learning.crf_moments import ChainMoments
+from sepset.learning.crf_scaling import scaling
+from sepset.learning.penalized import LBFGS, minimize_penalized
+from sepset.models.chain import Labeled, label_codes, split_labels
+from sepset.models.crf import LinearChainCRF, Names, Weights
+from sepset.models.tokens import Tokens, matrix_tokens, matrix_width, named_tokens
+from sepset.options import checked_count, checked_flag, checked_from_zero, chosen
+from sepset.resources import require_memory
+from sepset.variables import Label, Variable
+
+__all__ = ["fit"]
+
+
+def fit(
+    structure: LinearChainCRF,
+    rows: Iterable[Labeled],
+    *,
+    c1: float = 0.0,
+    c2: float = 1.0,
+    all_possible_states: bool = False,
+    all_possible_transitions: bool = False,
+    min_freq: float = 0.0,
+    method: LBFGS | str = "lbfgs",
+    seed: int = 0,
+    memory: float | None = None,
+) -> LinearChainCRF:
+    """The weights that minimise -log P(labels | tokens) + c1 |w| + c2 |w|^2, as in CRFsuite.
+
+    The search starts from the model's own weights. Beside those, each pair of an attribute and a
+    label, and each transition, gets one if it is seen at least `min_freq` times. New labels join
+    the model's, and unknown ones are summed out. Nothing is random, so `seed` changes nothing.
+    """
+    c1, c2 = checked_from_zero(c1, "c1"), checked_from_zero(c2, "c2")
+    selection = Selection(
+        checked_flag(all_possible_states, "all_possible_states"),
+        checked_flag(all_possible_transitions, "all_possible_transitions"),
+        checked_from_zero(min_freq, "min_freq"),
+    )
+    options, allowed = chosen(method, LBFGS, "method"), allowed_bytes(memory)
+    checked_count(seed, "seed", 0)
+    hidden, names, tokens, labels = _encoded(structure, rows)
+    shape = len(names), (size := hidden.cardinality)
+
+    def require_room(pairs: int) -> None:
+        weights, longest = pairs + size * size, int(np.diff(tokens.bounds).max())
+        advice = "leave out all_possible_states, or raise min_freq"
+        needed = options.bytes_for(weights) + 64 * size * longest
+        require_memory(needed, allowed, f"{weights:,} weights", advice)
+
+    require_room(len(names) * size if all_possible_states and not min_freq else 0)
+    features, usage, start = selection.features(structure, tokens, labels, shape)
+    require_room(len(features.labels))
+    scaled = scaling(tokens, features, usage, size, 2 * c2 + c1)
+    best = minimize_penalized(
+        ChainMoments(tokens, labels, features, shape), start, c1, c2, options, scaled
+    )
+    transitions = np.zeros((size, size))
+    values, transitions.flat[features.transitions] = np.split(best.weights, [len(features.labels)])
+    weights = Weights(features.attributes, features.labels, values)
+    return LinearChainCRF.from_arrays(
+        hidden, names, weights, transitions, structure.windows, best.trace, best.converged
+    )
+
+
+def labels_in(sequences: Iterable[Sequence[Label | None]]) -> list[Label]:
+    """Each label once, in order of appearance. None, NaN and pandas's NA are unknown labels."""
+    import pandas as pd
+
+    try:
+        found: list[Any] = [
+            each for each in dict.fromkeys(chain.from_iterable(sequences)) if not pd.isna(each)
+        ]
+    except TypeError:
+        raise DataError("A sequence's labels are a list of strings, integers or None.") from None
+    if not found:
+        raise DataError("No step has a label, so there is nothing to learn from.")
+    # A gap turns a column of integers into floats.
+    return [int(x) if isinstance(x, float) and x.is_integer() else x for x in found]
+
+
+def _encoded(model: LinearChainCRF, rows: Iterable[Any]) -> tuple[Variable, Names, Tokens, Codes]:
+    """The model's labels and attributes keep their positions, and the new ones follow."""
+    sequences, labels = split_labels(rows)
+    if bare := set(range(len(sequences))) - labels.keys():
+        raise DataError(f"Sequence {min(bare):,} has no labels; pass Labeled(sequence, labels).")
+    new = [label for label in labels_in(labels.values()) if not _is_state(model.hidden, label)]
+    hidden, names = Variable(model.hidden.name, [*model.hidden.states, *new]), model.attributes
+    if not names and model.windows is None and (width := matrix_width(sequences)):
+        names = range(width)
+    if isinstance(names, range):
+        tokens = matrix_tokens(sequences, len(names))
+    else:
+        numbers = defaultdict(count(len(names)).__next__, zip(names, count()))
+        tokens = named_tokens(sequences, lambda some: map(numbers.__getitem__, some), model.windows)
+        names = tuple(numbers)
+    return hidden, names, tokens, label_codes(hidden, labels, tokens.bounds)
+
+
+def _is_state(hidden: Variable, label: Label) -> bool:
+    try:
+        hidden.match(label)
+    except KeyError:
+        return False
+    return True

@@ -1,0 +1,154 @@
+"""Sequences of tokens as one sparse matrix, with a row for each step."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Codes, Floats, Integers, starts
+from sepset.errors import DataError
+from sepset.models.attributes import TokenError, attributes_of
+from sepset.models.chain import locate
+from sepset.models.trellis import blocks
+from sepset.models.windows import Windows
+
+ALL_ONES = np.empty(0)
+GREATEST_NUMBER = 1e100
+"""Of a value or a weight, so that no sum of their products overflows."""
+
+_ATTRIBUTES_AT_A_GUESS = 32
+
+
+class Tokens(NamedTuple):
+    """A stored zero counts as seen, as a false attribute does in CRFsuite."""
+
+    bounds: Integers
+    starts: Integers
+    """The first entry of each step, and then the end of the last."""
+    attributes: Codes
+    """As 32-bit integers; -1 is one that the model does not know."""
+    values: Floats
+    """Empty if all are one."""
+
+    def entries(self, block: slice) -> tuple[Integers, Codes, Floats]:
+        """The starts, attributes and values of a run of the sequences, counted from its first."""
+        ends = self.starts[self.bounds[block.start] : self.bounds[block.stop] + 1]
+        return ends - ends[0], self.attributes[ends[0] : ends[-1]], self.values[ends[0] : ends[-1]]
+
+
+def matrix_width(sequences: Sequence[Any]) -> int | None:
+    """The number of columns, if the first sequence that has a step is a matrix of numbers."""
+    for sequence in sequences:
+        if _is_sparse(sequence):
+            return int(sequence.shape[-1])
+        if isinstance(sequence, list | tuple | np.ndarray) and len(sequence):
+            row = sequence[0]
+            listed = isinstance(row, list | tuple | np.ndarray) and len(row)
+            return len(row) if listed and isinstance(row[0], Real | np.bool_) else None
+    return None
+
+
+def named_tokens(
+    sequences: Sequence[Any],
+    numbers: Callable[[list[str]], Iterable[int]],
+    windows: Windows | None,
+) -> Tokens:
+    """`numbers` gives the position of each name. Few new names are held at a time."""
+    listed = [_listed(number, sequence) for number, sequence in enumerate(sequences)]
+    bounds = starts(np.fromiter(map(len, listed), np.int64, len(listed)))
+    counts, parts, valued = [], [np.empty(0, np.int32)], []
+    for block in blocks(bounds, _ATTRIBUTES_AT_A_GUESS):
+        tokens: list[Any] = []
+        try:
+            for sequence in listed[block]:
+                tokens += sequence if windows is None else windows.attributes(sequence)
+        except TokenError as error:
+            raise _located(bounds, bounds[block.start] + len(tokens), error) from None
+        try:
+            found = attributes_of(tokens)
+        except TokenError as error:
+            raise _located(bounds, bounds[block.start], error) from None
+        counts += found.counts
+        if given := found.values:
+            places = np.fromiter(given, int) + sum(map(len, parts))
+            valued.append((places, np.fromiter(given.values(), float)))
+        parts.append(np.fromiter(numbers(found.names), np.int32, len(found.names)))
+    attributes = np.concatenate(parts)
+    values = np.ones(len(attributes)) if valued else ALL_ONES
+    for places, each in valued:
+        values[places] = each
+    return _checked(Tokens(bounds, starts(np.array(counts, np.int64)), attributes, values))
+
+
+def matrix_tokens(sequences: Sequence[Any], width: int) -> Tokens:
+    """Each sequence is a dense or sparse matrix, whose columns are the attributes."""
+    counts, attributes, values = [np.empty(0, int)], [np.empty(0, np.int32)], [np.empty(0)]
+    for number, sequence in enumerate(sequences):
+        matrix = _matrix(number, sequence, width)
+        if sparse := _is_sparse(matrix):
+            counts.append(np.diff(matrix.indptr))
+            attributes.append(matrix.indices)
+        else:
+            counts.append(np.full(len(matrix), width))
+            attributes.append(np.broadcast_to(np.arange(width, dtype=np.int32), matrix.shape))
+        values.append(matrix.data if sparse else matrix)
+    tokens = Tokens(
+        starts(np.array([len(each) for each in counts[1:]], np.int64)),
+        starts(np.concatenate(counts)),
+        np.concatenate(attributes, axis=None, dtype=np.int32),
+        np.concatenate(values, axis=None, dtype=np.float64),
+    )
+    return _checked(tokens)
+
+
+def _is_sparse(sequence: object) -> bool:
+    return hasattr(sequence, "tocsr")
+
+
+def _matrix(number: int, sequence: Any, width: int) -> Any:
+    try:
+        matrix = sequence.tocsr() if _is_sparse(sequence) else np.asarray(sequence)
+    except ValueError:
+        matrix = np.empty((), object)
+    if matrix.shape == (0,):
+        return np.empty((0, width))
+    numeric = matrix.dtype.kind in "biuf" and not hasattr(sequence, "columns")
+    if not numeric or matrix.shape[1:] != (width,):
+        raise DataError(
+            f"Sequence {number:,} must be an array or sparse matrix of numbers, with a row for "
+            f"each step and {width:,} columns." + f" Its shape is {matrix.shape}." * numeric
+        )
+    return matrix
+
+
+def _listed(number: int, sequence: Any) -> Any:
+    if type(sequence) is list:
+        return sequence
+    if hasattr(sequence, "columns"):
+        import narwhals
+
+        return narwhals.from_native(sequence, eager_only=True).rows(named=True)
+    wrong = isinstance(sequence, str | bytes | Mapping | Set) or _is_sparse(sequence)
+    if wrong or not isinstance(sequence, Iterable):
+        raise DataError(
+            f"Sequence {number:,} must be a list of tokens with named attributes, not a "
+            f"{type(sequence).__name__}. Where a list of sequences is wanted, put one in a list."
+        )
+    return list(sequence)
+
+
+def _located(bounds: Integers, first: int, error: TokenError) -> DataError:
+    return DataError(f"{locate(bounds, first + error.step)}: {error}")
+
+
+def _checked(tokens: Tokens) -> Tokens:
+    values = tokens.values
+    if not -GREATEST_NUMBER <= values.min(initial=0) <= values.max(initial=0) <= GREATEST_NUMBER:
+        entry = np.argmin(np.abs(values) <= GREATEST_NUMBER)
+        step = int(np.searchsorted(tokens.starts, entry, "right")) - 1
+        raise DataError(
+            f"{locate(tokens.bounds, step)}: attribute {entry - tokens.starts[step]:,} has the "
+            f"value {values[entry]}. Give a number within ±{GREATEST_NUMBER:g}, or leave it out."
+        )
+    return tokens
