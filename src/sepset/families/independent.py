@@ -17,7 +17,7 @@ from sepset.options import checked_count
 
 
 class _Each(tuple[Statistics, ...]):
-    def __add__(self, other: Any) -> "_Each":  # type: ignore[override]
+    def __add__(self, other: Any) -> "_Each":
         return _Each(map(add, self, other))
 
 

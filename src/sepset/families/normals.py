@@ -22,7 +22,7 @@ class Normals:
     @cached_property
     def roots(self) -> Floats:
         """The Cholesky factors, or the standard deviations."""
-        return np.linalg.cholesky(self.spreads) if self.full else np.sqrt(self.spreads)
+        return np.asarray((np.linalg.cholesky if self.full else np.sqrt)(self.spreads))
 
     @cached_property
     def _arguments(self) -> tuple[Floats, Floats, Floats]:
@@ -97,7 +97,7 @@ class Normals:
         """By [component, dimension, seen dimension]: the regression of all on the seen."""
         slopes = np.linalg.solve(self._marginal(seen).spreads, self.spreads[:, seen]).mT
         slopes[:, seen] = np.eye(seen.sum())
-        return slopes
+        return np.asarray(slopes)
 
     def _marginal(self, seen: Flags) -> "Normals":
         spreads = self.spreads[:, seen]

@@ -22,12 +22,12 @@ def family_parts(family: Any, name: str, arrays: Arrays) -> Fields:
     if type(family) is Independent:
         parts = [family_parts(part, f"{name}_{n}", arrays) for n, part in enumerate(family.parts)]
         return {"family": "independent", "parts": parts, "widths": family.widths}
-    if type(family) is not BUILT_IN.get(word := type(family).__name__.lower()):
+    if type(family) not in BUILT_IN.values():
         raise FormatError(
             f"The format holds no code, so it has no place for your own family, "
             f"{type(family).__name__}. Save the model with pickle."
         )
-    fields: Fields = {"family": word, "prior": _plain(family.prior)}
+    fields: Fields = {"family": type(family).__name__.lower(), "prior": _plain(family.prior)}
     if isinstance(family, Categorical):
         tables = [family.probabilities]
         fields.update(name=family.variable.name, symbols=family.symbols)

@@ -2,7 +2,8 @@
 
 Rows of states are padded to fours. A sequence runs in linear numbers, scaled at each step, for as
 long as that is proved to lose nothing: no state may be predicted a mass so small that what has
-underflowed could matter to it. Otherwise the sequence starts again in logs.
+underflowed could matter to it. Otherwise the sequence starts again in logs, where each
+prediction is still a linear sum unless that is too small.
 """
 
 from math import exp, inf, log
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from sepset.arrays import Codes, Flags, Floats, Integers
 from sepset.kernels.compilation import inlined, kernel, subroutine, unsigned
 from sepset.kernels.quads import (
+    LEAST_EXPONENT,
     exponential,
     greater,
     greatest,
@@ -29,6 +31,9 @@ LEAST_LOG = -200.0
 HELD_STEPS = 32
 """The steps whose pairs are added up together, in registers."""
 
+_LEAST_PREDICTION = 1e-200
+"""From normalised logs, a linear prediction this large has lost nothing to underflow."""
+
 _WORK_IN_A_CALL = 1 << 27
 
 # Items of the cursor.
@@ -44,6 +49,10 @@ class Chain(NamedTuple):
     rows: Codes
     """The row of the emissions at each step; or empty, if each step has its own."""
     bounds: Integers
+    start: Floats
+    log_start_scale: float
+    plain_start: bool
+    """Whether no start but a zero is below LEAST_MASS."""
     transitions: Floats
     """Linear and padded, with a peak of one: by [from, to], and then by [to, from]."""
     log_transition_scale: float
@@ -97,8 +106,8 @@ def steps_in_a_call(width: int, logs: bool) -> int:
 
 
 @kernel
-def forward(chain: Chain, cursor: Integers, end: int) -> None:
-    """Filter from the cursor, for a while or until it reaches sequence `end`."""
+def forward(chain: Chain, cursor: Integers, end: int, work: Floats) -> None:
+    """Filter from the cursor, for a while or until sequence `end`. `work` has two padded rows."""
     bounds, width, done = chain.bounds, chain.beliefs.shape[1], 0.0
     while cursor[SEQUENCE] < end and done < 1.0:
         sequence, first = cursor[SEQUENCE], cursor[STEP]
@@ -108,7 +117,7 @@ def forward(chain: Chain, cursor: Integers, end: int) -> None:
         if first == bounds[sequence]:
             chain.log_masses[sequence] = 0.0
         if chain.in_logs[sequence]:
-            if not _forward_in_logs(chain, sequence, first, last):
+            if not _forward_in_logs(chain, sequence, first, last, work):
                 cursor[STEP] = bounds[sequence + 1]
         elif not _forward(chain, sequence, first, last):
             chain.in_logs[sequence], cursor[STEP] = True, bounds[sequence]
@@ -125,16 +134,17 @@ def _forward(chain: Chain, sequence: int, first: int, last: int) -> bool:
         if step > start:
             set_sums(beliefs, at, chain.transitions, 0, beliefs, at - width, 1, count, width)
             logs += chain.log_transition_scale
+        elif chain.plain_start:
+            for j in range(0, width, 4):
+                store(beliefs, at + j, load(chain.start, j))
+            logs += chain.log_start_scale
         else:
-            peak = -inf
-            for value in chain.log_start:
-                peak = max(peak, value)
-            for state in range(width):
-                below = chain.log_start[state] - peak if state < count else -inf
-                if -inf < below < log(LEAST_MASS) or peak == -inf:
-                    return False
-                beliefs[step, state] = exp(below)
-            logs += peak
+            # EM on one sequence leaves starts far too small for linear numbers.
+            logs += _open_in_logs(chain, step)
+            if logs == -inf:
+                return False
+            scale = chain.scales[unsigned(step)]
+            continue
         if step > start and not chain.mixing:
             for state in range(count):
                 predicted = beliefs[unsigned(step), unsigned(state)] * scale
@@ -157,6 +167,21 @@ def _forward(chain: Chain, sequence: int, first: int, last: int) -> bool:
     return True
 
 
+@subroutine
+def _open_in_logs(chain: Chain, step: int) -> float:
+    """Weigh the start by the emission before leaving logs. Gives the log mass; -inf if none."""
+    count, emitted = len(chain.log_start), chain.log_emissions[emission_row(chain.rows, step)]
+    peak, mass = -inf, 0.0
+    for state in range(count):
+        peak = max(peak, chain.log_start[state] + emitted[state])
+    for state in range(chain.beliefs.shape[1]):
+        below = chain.log_start[state] + emitted[state] - peak if state < count else -inf
+        chain.beliefs[step, state] = exp(below)
+        mass += exp(below)
+    chain.scales[step] = 1.0 / mass
+    return peak + log(mass) if peak > -inf else -inf
+
+
 @inlined
 def _log_prediction(chain: Chain, step: int, state: int) -> float:
     """The log mass that the step before sends to a state."""
@@ -169,24 +194,43 @@ def _log_prediction(chain: Chain, step: int, state: int) -> float:
     return peak + log(mass)
 
 
+@inlined
+def _predict_linearly(chain: Chain, step: int, work: Floats) -> None:
+    """Fill two rows of `work`: a step's log beliefs as linear ones, and what they predict."""
+    count, width = len(chain.log_start), chain.beliefs.shape[1]
+    for j in range(0, width, 4):
+        store(work, j, exponential(load(chain.beliefs, step * width + j)))
+    set_sums(work, width, chain.transitions, 0, work, 0, 1, count, width)
+
+
 @subroutine
-def _forward_in_logs(chain: Chain, sequence: int, first: int, last: int) -> bool:
-    count, logs = len(chain.log_start), 0.0
+def _forward_in_logs(chain: Chain, sequence: int, first: int, last: int, work: Floats) -> bool:
+    beliefs, count, width, logs = chain.beliefs, len(chain.log_start), chain.beliefs.shape[1], 0.0
     for step in range(first, last):
-        beliefs, emitted = chain.beliefs[step], chain.log_emissions[emission_row(chain.rows, step)]
-        peak, mass, opening = -inf, 0.0, step == chain.bounds[sequence]
+        emitted, at = chain.log_emissions[emission_row(chain.rows, step)], step * width
+        peak, masses, opening = -inf, quad(0.0), step == chain.bounds[sequence]
+        if not opening:
+            _predict_linearly(chain, step - 1, work)
+        store(beliefs, at + width - 4, quad(-inf))
         for state in range(count):
-            predicted = chain.log_start[state] if opening else _log_prediction(chain, step, state)
-            beliefs[state] = predicted + emitted[state]
-            peak = max(peak, beliefs[state])
+            if opening:
+                predicted = chain.log_start[state]
+            elif work[1, state] >= _LEAST_PREDICTION:
+                predicted = log(work[1, state]) + chain.log_transition_scale
+            else:
+                predicted = _log_prediction(chain, step, state)
+            beliefs[step, state] = predicted + emitted[state]
+            peak = max(peak, beliefs[step, state])
         if peak == -inf:
             chain.log_masses[sequence], chain.failures[sequence] = -inf, step
             return False
-        for state in range(count):
-            mass += exp(beliefs[state] - peak)
-        for state in range(count):
-            beliefs[state] = beliefs[state] - peak - log(mass)
-        logs += peak + log(mass)
+        for j in range(at, at + width, 4):
+            store(beliefs, j, load(beliefs, j) - peak)
+            masses = masses + exponential(load(beliefs, j))
+        log_mass = log(total(masses))
+        for j in range(at, at + width, 4):
+            store(beliefs, j, load(beliefs, j) - log_mass)
+        logs += peak + log_mass
     chain.log_masses[sequence] += logs
     return True
 
@@ -257,23 +301,37 @@ def _backward(
 def _backward_in_logs(
     chain: Chain, sequence: int, first: int, last: int, weight: float, pairs: Floats, work: Floats
 ) -> None:
-    count, sums = len(chain.log_start), work[-1]
+    """`work` holds filtered and predicted rows, the ratios, the future, and sums done in logs."""
+    beliefs, count, width = chain.beliefs, len(chain.log_start), chain.beliefs.shape[1]
     for step in range(last - 1, first - 1, -1):
-        beliefs = chain.beliefs[step]
+        at = step * width
+        _predict_linearly(chain, step, work)
         if step == chain.bounds[sequence + 1] - 1:
-            for state in range(count):
-                beliefs[state] = weight * exp(beliefs[state])
+            for j in range(0, width, 4):
+                store(beliefs, at + j, load(work, j) * weight)
             continue
-        for source in range(count):
-            sums[source] = 0.0
+        for j in range(0, width, 4):
+            store(work, 2 * width + j, quad(0.0))
+            store(work, 4 * width + j, quad(0.0))
         for state in range(count):
-            smoothed = chain.beliefs[step + 1, state]
-            predicted = _log_prediction(chain, step + 1, state) if smoothed else 0.0
-            for source in range(count if smoothed else 0):
-                share = beliefs[source] + chain.log_transitions[source, state] - predicted
-                pair = smoothed * exp(share) if share > -inf else 0.0
-                sums[source] += pair
-                if len(pairs):
-                    pairs[1, source, state] += pair
-        for source in range(count):
-            beliefs[source] = sums[source]
+            smoothed = beliefs[step + 1, state]
+            if work[1, state] >= _LEAST_PREDICTION:
+                work[2, state] = smoothed / work[1, state]
+            elif smoothed:
+                predicted = _log_prediction(chain, step + 1, state)
+                for source in range(count):
+                    share = beliefs[step, source] + chain.log_transitions[source, state] - predicted
+                    pair = smoothed * exp(share) if share > LEAST_EXPONENT else 0.0
+                    work[4, source] += pair
+                    if len(pairs):
+                        pairs[1, source, state] += pair
+        set_sums(work, 3 * width, chain.transitions, width**2, work, 2 * width, 1, count, width)
+        for source in range(count if len(pairs) else 0):
+            for j in range(0, width if work[0, source] else 0, 4):
+                place = source * width + j
+                store(
+                    pairs, place, load(pairs, place) + load(work, 2 * width + j) * work[0, source]
+                )
+        for j in range(0, width, 4):
+            linear = load(work, j) * load(work, 3 * width + j)
+            store(beliefs, at + j, linear + load(work, 4 * width + j))

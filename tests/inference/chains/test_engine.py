@@ -133,3 +133,13 @@ def test_the_vector_exponential():
     logs.setflags(write=False)
     assert exponentiate(logs, linear, scales) == logs.min()
     np.testing.assert_allclose(linear, np.exp(logs), rtol=1e-15)
+
+
+def test_a_tiny_start_stays_in_linear_numbers():
+    """EM on one sequence makes such starts. Here the first emission overrules it."""
+    logs = np.array([[-900.0, 0], [0, -1], [-2, 0]])
+    trellis = Trellis(np.array([0, -899.0]), -1 - np.eye(2), logs, np.array([0, 3]))
+    paths, values = every_path(trellis, 0, 3)
+    assert not run_forward(trellis).in_logs.any()
+    expected = np.exp(values - logsumexp(values)) @ paths
+    np.testing.assert_allclose(smoothed(trellis).states[:, 1], expected)

@@ -5,6 +5,7 @@ them in turn, so a learner can compute a block's emissions and use its beliefs w
 the cache.
 """
 
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -88,8 +89,9 @@ def smoothed(trellis: Trellis, weights: Floats | None = None, pairs: bool = Fals
 
 def _forward(chain: Chain, block: slice) -> None:
     cursor = np.array([block.start, chain.bounds[block.start]])
+    work = np.empty((2, chain.beliefs.shape[1]))
     while cursor[SEQUENCE] < block.stop:
-        chains.forward(chain, cursor, block.stop)
+        chains.forward(chain, cursor, block.stop, work)
         stop_if_abandoned()
 
 
@@ -101,10 +103,14 @@ def _prepared(trellis: Trellis, logs: bool) -> Chain:
     transitions[0, :count, :count] = table = flat[0, : count * count].reshape(count, count)
     transitions[1] = transitions[0].T
     emissions, scales, emission_depth = _exponentiated(trellis.log_emissions)
+    start, start_scale, start_depth = _exponentiated(trellis.log_start[None])
+    # The first beliefs span the depths of the start and of an emission together.
+    exact_zeros = min(depth, emission_depth, start_depth) >= chains.LEAST_LOG
     return Chain(
         frozen(trellis.log_start), frozen(trellis.log_transitions), frozen(trellis.log_emissions),
-        frozen(trellis.rows), frozen(trellis.bounds), transitions, scale.item(), emissions, scales,
-        bool(table.min() >= chains.LEAST_MASS), min(depth, emission_depth) >= chains.LEAST_LOG,
+        frozen(trellis.rows), frozen(trellis.bounds), start, start_scale.item(),
+        start_depth >= log(chains.LEAST_MASS), transitions, scale.item(), emissions, scales,
+        bool(table.min() >= chains.LEAST_MASS), exact_zeros,
         np.empty((trellis.steps, width)), np.empty(trellis.steps), np.full(sequences, logs),
         np.zeros(sequences), np.full(sequences, -1),
     )  # fmt: skip

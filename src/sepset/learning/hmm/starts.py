@@ -32,7 +32,7 @@ class Runs(BaumWelch):
         if self.informed:
             return self.model
         if self.has_a_start:
-            return self._with(self._from_labels(self.model.emission), self.allowed * 1.0)
+            return self._with(self._from_labels(self.model.emission), self.allowed.astype(float))
         return None
 
     def random_start(self, generator: np.random.Generator) -> HiddenMarkovModel:
@@ -73,7 +73,7 @@ class Runs(BaumWelch):
         if (labels := self.sequences.labels) is None or not self._named.any():
             return family
         rows, data = np.flatnonzero(labels >= 0), self.sequences.observations.data
-        return assigned(family, data, rows, labels[rows], _BLUR * self._named)
+        return assigned(family, data, rows, labels[rows], np.where(self._named, _BLUR, 0.0))
 
     def _parts(self, rows: Integers, number: int, generator: np.random.Generator) -> Codes:
         """The part of its sequence that each row is in; the parts are equal in the first run."""
