@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, ulp
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ LogZKind = Literal["exact", "estimate", "lower bound", "upper bound"]
 ENDLESS = 10**9
 """A count of iterations that leaves it to the deadline to end a run."""
 
-_ROUNDING = 1e-10
+_ROUNDING, _WIDEST_GAP = 1e-10, 1e-4
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,10 @@ class Found(NamedTuple):
 
 def closes_gap(log_value: float, upper_bound: float) -> bool:
     """Whether a value meets its bound, but for the rounding of their sums."""
-    return log_value > -inf and upper_bound - log_value <= _ROUNDING * max(1.0, abs(log_value))
+    size = max(1.0, abs(log_value))
+    # Ten digits alone would let a large constant in the logs hide a real gap.
+    rounding = min(_ROUNDING * size, _WIDEST_GAP + 2 * ulp(size))
+    return log_value > -inf and upper_bound - log_value <= rounding
 
 
 class Search(Option, ABC):
