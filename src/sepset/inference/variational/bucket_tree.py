@@ -11,6 +11,7 @@ from sepset.inference.exact.problem import Given, Problem, ZeroMass
 from sepset.inference.methods import Budget
 from sepset.inference.variational.splits import best_split
 from sepset.kernels import splitting
+from sepset.kernels.backtracking import FORBIDDEN
 from sepset.kernels.compilation import clock
 from sepset.kernels.mini_buckets import BLOCK, Tree, draw_backwards, pass_downward, pass_upward
 from sepset.kernels.structures import SIZES
@@ -30,9 +31,13 @@ class BucketTree:
         packed, self.problem = problem.packed, problem
         nodes, pool, summary, _ = plan = best_split(problem, cells, budget)
         messages, shifts = summary[splitting.MESSAGE_CELLS], summary[splitting.SHIFTS]
+        entries = packed.log_graph.entries
+        if entries.min(initial=0, where=entries > -inf) <= FORBIDDEN:
+            # Shifts the size of the least double would overflow upwards, and then give NaN.
+            entries = np.where(entries > FORBIDDEN, entries, -inf)
         self._tree = Tree(
             nodes, pool, problem.query[SIZES], packed.state_starts, problem.states,
-            packed.log_graph.entries, np.zeros(messages), np.zeros(messages), np.zeros(shifts),
+            entries, np.zeros(messages), np.zeros(messages), np.zeros(shifts),
             np.zeros(shifts), np.empty(summary[splitting.LARGEST]), np.empty(BLOCK, np.int64),
             maximize,
         )  # fmt: skip
