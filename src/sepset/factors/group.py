@@ -76,6 +76,13 @@ class FactorGroup(Immutable):
             conditional=bool(conditional),
         )
 
+    @staticmethod
+    def of_checked_logs(scopes: Integers, logs: Floats) -> "FactorGroup":
+        """From a stack of tables that a model has checked already; nothing is copied."""
+        group, tables = object.__new__(FactorGroup), logs.reshape(len(logs), -1)
+        group._set(scopes=scopes, shape=logs.shape[1:], tables=tables, log=True, conditional=False)
+        return group
+
     @property
     def shared(self) -> bool:
         """Whether one table serves every factor."""
@@ -124,7 +131,7 @@ class WeightedGroup(FactorGroup):
     weights: Floats
 
     def __init__(self, scopes: Integers, logs: Floats, weights: Floats) -> None:
-        check_weights(logs, weights)
+        """The caller has passed them through `check_weights`."""
         self._set(scopes=scopes, shape=logs.shape, logs=logs, weights=weights)
         self._set(log=True, conditional=False)
 

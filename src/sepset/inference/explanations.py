@@ -88,7 +88,9 @@ class Explanation:
         """The labels of a grid's sites, observed ones included, as height x width."""
         sites, observed = sites_of(self._variables), self._mass.given.observed
         states = np.full(len(sites), -1)
-        states[self._positions], states[list(observed)] = self._chosen, list(observed.values())
+        states[self._positions] = self._chosen
+        if observed:
+            states[list(observed)] = list(observed.values())
         if states.min() < 0:
             raise EvidenceError("An array needs the state of every site; leave out over=.")
         # NumPy would turn labels of mixed types into text.
@@ -189,4 +191,5 @@ def explained(model: Model, given: Given, over: Names | None) -> Integers:
     """The positions of the variables that an explanation gives states to."""
     if over is not None:
         return np.array(model.variables.indices(over), np.int64)
-    return np.delete(np.arange(len(model.variables)), list(given.observed))
+    every = np.arange(len(model.variables))
+    return np.delete(every, list(given.observed)) if given.observed else every

@@ -62,8 +62,8 @@ class Grid(FactorGraph):
 
     @cached_property
     def groups(self) -> tuple[FactorGroup, ...]:  # type: ignore[override]
-        count = len(self.variables)
-        sites = FactorGroup(np.arange(count)[:, None], self.log_unary.reshape(count, -1), log=True)
+        logs = self.log_unary.reshape(len(self.variables), -1)
+        sites = FactorGroup.of_checked_logs(np.arange(len(logs))[:, None], logs)
         return sites, WeightedGroup(self.lattice.edges(), self.log_pairwise, self.weights)
 
     def __eq__(self, other: object) -> bool:

@@ -1,6 +1,7 @@
 """Which sites of a rectangle are neighbours."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from numbers import Integral
 
@@ -32,7 +33,7 @@ class Lattice:
             shape=tuple(map(int, lengths)), neighbors=int(self.neighbors), wrap=bool(self.wrap)
         )
 
-    @property
+    @cached_property
     def edge_shapes(self) -> dict[str, tuple[int, ...]]:
         """For each direction, the rows and columns of the sites that such an edge leaves."""
         return {
@@ -52,8 +53,12 @@ class Lattice:
         for name, shape in shapes.items():
             down, right = DIRECTIONS[name]
             rows, columns = self._origins(height, down), self._origins(width, right)
-            y, x = np.arange(rows.start, rows.stop)[:, None], np.arange(columns.start, columns.stop)
-            part, first = edges[first : first + prod(shape)].reshape(*shape, 2), first + prod(shape)
-            np.add(y * width, x, out=part[..., 0])
-            np.add((y + down) % height * width, (x + right) % width, out=part[..., 1])
+            x = np.arange(columns.start, columns.stop).repeat(2)
+            x[1::2] = (x[1::2] + right) % width + down * width
+            part = edges[first : first + prod(shape)].reshape(len(rows), len(x))
+            # Whole rows at a time, which is several times as quick as each end apart.
+            np.add(np.arange(0, len(rows) * width, width)[:, None], x, out=part)
+            if down and len(rows) == height:
+                part[-1, 1::2] -= height * width
+            first += prod(shape)
         return edges

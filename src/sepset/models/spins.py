@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sepset.arrays import Floats
 from sepset.errors import ModelError, TooLargeError, counted, listing
 from sepset.factors.entries import as_floats
-from sepset.factors.group import FactorGroup, WeightedGroup
+from sepset.factors.group import FactorGroup, WeightedGroup, check_weights
 from sepset.graphs.graph import Edge
 from sepset.graphs.undirected import UndirectedGraph
 from sepset.models.factor_graph import FactorGraph
@@ -135,7 +135,8 @@ def _model(
     variables = Variables(Variable(name, states) for name in layout.nodes)
     ends = np.array([variables.positions[name] for edge in layout.edges for name in edge], np.int64)
     nodes = FactorGroup(np.arange(len(variables))[:, None], log_unary, log=True)
-    edges = WeightedGroup(ends.reshape(-1, 2), log_pairwise, _for_each_edge(layout, coupling))
+    check_weights(log_pairwise, weights := _for_each_edge(layout, coupling))
+    edges = WeightedGroup(ends.reshape(-1, 2), log_pairwise, weights)
     return FactorGraph([nodes, edges], variables)
 
 

@@ -190,8 +190,11 @@ def pack(model: Model) -> Packed:
             packed.gates = gates
         else:
             groups = [group for group in model.factor_graph.groups if len(group)]
-            packed = Packed(cardinalities, groups + _uniform_factors(cardinalities, groups))
-            packed.grid_shape = model.shape if isinstance(model, Grid) else None
+            shape = model.shape if isinstance(model, Grid) else None
+            # Every site of a grid has a factor.
+            groups += [] if shape else _uniform_factors(cardinalities, groups)
+            packed = Packed(cardinalities, groups)
+            packed.grid_shape = shape
         _packed[id(model)] = packed
         finalize(model, _packed.pop, id(model), None)
     return packed
