@@ -20,7 +20,9 @@ UNFINISHED, FINISHED, UNBOUNDED = range(3)
 ARCS, FRONT, BACK, CLOCK = range(4)
 """The counters: the arcs in use, the ends of the queue, and the paths so far."""
 
-_TERMINAL, _ORPHAN, _FAR = -1, -2, 1 << 30
+_TERMINAL, _FAR = -1, 1 << 30
+_ORPHAN = -2
+"""An orphan's parent is this less the arc at which its search for another is to start."""
 
 ARC = np.dtype([("head", np.int32), ("next", np.int32), ("room", np.float64)], align=True)
 NODE = np.dtype(
@@ -102,27 +104,28 @@ def push_flow(network: Network, steps: int) -> int:
             return UNFINISHED
         number = network.queue[unsigned(counters[FRONT] & (len(network.queue) - 1))]
         node, side = nodes[unsigned(number)], sides[unsigned(number)]
-        arc = node.first if side != NONE else NONE
-        while arc != NONE:
+        # If a neighbour is freed during the scan, this node joins the queue again.
+        arc, node.active, counters[FRONT] = node.first, False, counters[FRONT] + 1
+        while arc != NONE and sides[unsigned(number)] != NONE:
             reached, steps = arcs[unsigned(arc)].head, steps - 1
             if arcs[unsigned(arc ^ side)].room > 0:
                 other = nodes[unsigned(reached)]
                 if sides[unsigned(reached)] == 1 - side:
-                    break
+                    counters[CLOCK] += 1
+                    flow, length = _bottleneck(network, arc ^ side)
+                    if flow == inf:
+                        return UNBOUNDED
+                    steps -= length + _adopt(network, _augment(network, arc ^ side, flow))
+                    if steps < 0:
+                        _activate(network, number)
+                        return UNFINISHED
+                    continue
                 if sides[unsigned(reached)] == NONE:
                     sides[unsigned(reached)], other.checked, other.depth = side, 0, _FAR
                     _activate(network, reached)
                 if other.checked <= node.checked and other.depth > node.depth:
                     other.parent, other.checked, other.depth = arc ^ 1, node.checked, node.depth + 1
             arc = arcs[unsigned(arc)].next
-        if arc == NONE:
-            node.active, counters[FRONT] = False, counters[FRONT] + 1
-            continue
-        counters[CLOCK] += 1
-        flow, length = _bottleneck(network, arc ^ side)
-        if flow == inf:
-            return UNBOUNDED
-        steps -= length + _adopt(network, _augment(network, arc ^ side, flow))
     return FINISHED
 
 
@@ -161,15 +164,16 @@ def _augment(network: Network, bridge: int, flow: float) -> int:
             node = nodes[unsigned(number)]
             if node.parent == _TERMINAL:
                 node.excess += flow if side == SINK else -flow
-                left, above = node.excess, NONE
+                left, above, onward = node.excess, NONE, node.first
             else:
                 along = node.parent ^ 1 ^ side
                 arcs[unsigned(along)].room -= flow
                 arcs[unsigned(along ^ 1)].room += flow
                 left, above = arcs[unsigned(along)].room, arcs[unsigned(node.parent)].head
+                onward = node.parent
             if left == 0:
                 # Those nearest the root go first, since the others may then hang from them.
-                node.parent, count = _ORPHAN, count + 1
+                node.parent, count = _ORPHAN - onward, count + 1
                 network.orphans[unsigned(len(network.orphans) - count)] = number
             number = above
     return count
@@ -180,11 +184,14 @@ def _adopt(network: Network, count: int) -> int:
     """Give each orphan a shallow parent that is rooted, or free it. Returns the steps."""
     nodes, arcs, sides, orphans = network.nodes, network.arcs, network.sides, network.orphans
     front, back, mask, clock = -count, 0, len(orphans) - 1, network.counters[CLOCK]
+    steps = 0
     while front < back:
         number, front = orphans[unsigned(front & mask)], front + 1
         node, side = nodes[unsigned(number)], sides[unsigned(number)]
-        arc, best, least = node.first, NONE, _FAR
-        while arc != NONE:
+        # Going round from the lost parent spares a hub the arcs that it has used up.
+        arc = start = _ORPHAN - node.parent
+        best, least = NONE, _FAR
+        while True:
             other = arcs[unsigned(arc)].head
             if arcs[unsigned(arc ^ 1 ^ side)].room > 0 and sides[unsigned(other)] == side:
                 depth = _depth(network, other, clock)
@@ -192,7 +199,9 @@ def _adopt(network: Network, count: int) -> int:
                     best, least = arc, depth
                     if depth < node.depth:
                         break
-            arc = arcs[unsigned(arc)].next
+            arc, steps = arcs[unsigned(arc)].next, steps + 1
+            if (arc := node.first if arc == NONE else arc) == start:
+                break
         if best != NONE:
             node.parent, node.checked, node.depth = best, clock, least + 1
             continue
@@ -203,10 +212,10 @@ def _adopt(network: Network, count: int) -> int:
                 if arcs[unsigned(arc ^ 1 ^ side)].room > 0:
                     _activate(network, other)
                 if nodes[unsigned(other)].parent == arc ^ 1:
-                    nodes[unsigned(other)].parent = _ORPHAN
+                    nodes[unsigned(other)].parent = _ORPHAN - (arc ^ 1)
                     orphans[unsigned(back & mask)], back = other, back + 1
             arc = arcs[unsigned(arc)].next
-    return 8 * (back + count)
+    return steps + 4 * (back + count)
 
 
 @inlined
@@ -215,7 +224,7 @@ def _depth(network: Network, number: int, clock: int) -> int:
     nodes, arcs = network.nodes, network.arcs
     node, depth = nodes[unsigned(number)], 0
     while node.checked != clock:
-        if node.parent == _ORPHAN:
+        if node.parent <= _ORPHAN:
             return _FAR
         if node.parent == _TERMINAL:
             node.checked, node.depth = clock, 1
