@@ -11,6 +11,7 @@ from math import inf
 from typing import NamedTuple
 
 from sepset.arrays import Floats, Integers
+from sepset.kernels.backtracking import FORBIDDEN
 from sepset.kernels.compilation import kernel, unsigned
 from sepset.kernels.log_graph import LogGraph, cardinality
 from sepset.kernels.max_marginals import (
@@ -20,9 +21,6 @@ from sepset.kernels.max_marginals import (
     max_message_given,
     situate,
 )
-
-# Users forbid states with the least double. Messages of that size would overflow upwards.
-_FORBIDDEN = -1e300
 
 
 class DualState(NamedTuple):
@@ -84,7 +82,8 @@ def sweep_dual(
         peak, zeros = -inf, False
         for i in range(size):
             # A state that was ruled out has sent -inf, so its belief may be NaN.
-            if belief[i] > _FORBIDDEN and ceilings[unsigned(first + i)] > -inf:
+            # Messages the size of the least double would overflow upwards.
+            if belief[i] > FORBIDDEN and ceilings[unsigned(first + i)] > -inf:
                 peak = belief[i] if belief[i] > peak else peak
             else:
                 belief[i], ceilings[unsigned(first + i)], zeros = -inf, -inf, True

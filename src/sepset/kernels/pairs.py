@@ -66,40 +66,42 @@ def flip_choices(choices: Codes, roots: Integers) -> None:
 
 
 @kernel
-def find_nonmetric(pairs: Pairs, state_starts: Integers, log_potentials: Floats) -> int:
-    """The first factor at which some expansion would not be a cut, or `NONE`."""
+def find_nonmetric(pairs: Pairs, state: int, state_starts: Integers, log_potentials: Floats) -> int:
+    """The first factor at which some expansion of this state would not be a cut, or `NONE`."""
     # A shared table that passes at the extreme weights, with no findings, passes between them.
     least = most = 0.0
     for weight in pairs.weights:
         least, most = min(least, weight), max(most, weight)
     shared, everything = len(pairs.tables) == 1, log_potentials[:0]
-    negative = shared and _is_metric(pairs, 0, least, everything, everything)
-    positive = shared and _is_metric(pairs, 0, most, everything, everything)
-    for factor in range(len(pairs.scopes)):
+    negative = shared and _is_metric(pairs, 0, least, state, everything, everything)
+    positive = shared and _is_metric(pairs, 0, most, state, everything, everything)
+    for factor in range(0 if negative and positive else len(pairs.scopes)):
         table, weight = _weighted_table(pairs, factor)
         if weight and not (positive if weight > 0 else negative):
             rows = log_potentials[state_starts[pairs.scopes[factor, 0]] :]
             columns = log_potentials[state_starts[pairs.scopes[factor, 1]] :]
-            if not _is_metric(pairs, table, weight, rows, columns):
+            if not _is_metric(pairs, table, weight, state, rows, columns):
                 return factor
     return NONE
 
 
 @subroutine
-def _is_metric(pairs: Pairs, table: int, weight: float, rows: Floats, columns: Floats) -> bool:
-    """The triangle inequality, among the states that any potentials given leave possible."""
+def _is_metric(
+    pairs: Pairs, table: int, weight: float, k: int, rows: Floats, columns: Floats
+) -> bool:
+    """The triangle inequality through state k, among those that any potentials given allow."""
     logs = pairs.tables[table]
-    for i in range(logs.shape[0] if weight else 0):
+    if not weight or k >= min(logs.shape) or (len(rows) and min(rows[k], columns[k]) == -inf):
+        return True
+    for i in range(logs.shape[0]):
         for j in range(logs.shape[1]):
             # An expansion never starts from a forbidden pair.
             if logs[i, j] == -inf or (len(rows) and min(rows[i], columns[j]) == -inf):
                 continue
-            for k in range(min(logs.shape)):
-                if not len(rows) or min(rows[k], columns[k]) > -inf:
-                    a, b, c, d = _corners(pairs, table, weight, i, k, j, k)
-                    # Stricter than a cut, which rounding must never stop halfway.
-                    if attraction(a, b, c, d, ROUNDING / 2) < 0:
-                        return False
+            a, b, c, d = _corners(pairs, table, weight, i, k, j, k)
+            # Stricter than a cut, which rounding must never stop halfway.
+            if attraction(a, b, c, d, ROUNDING / 2) < 0:
+                return False
     return True
 
 

@@ -1,5 +1,6 @@
 """Cuts against enumeration, elimination and SciPy's maximum flow."""
 
+import re
 from itertools import combinations, product
 from math import inf
 
@@ -9,9 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import maximum_flow
 
 import sepset as ss
-from sepset.inference.conditioned import conditioned
 from sepset.inference.decoding import network
-from sepset.inference.decoding.cuts import suits_cuts
 from sepset.inference.evidence import encode
 from sepset.inference.methods import Budget
 from tests import oracle
@@ -35,6 +34,23 @@ def flipped_submodular(rng, forbidden):
         factors.append(ss.Factor([variables[i], variables[j]], table, log=True))
     factors += [ss.Factor([v], rng.normal(size=2).round(), log=True) for v in variables]
     return ss.MarkovNetwork(factors, variables)
+
+
+def test_a_hub_costs_steps_in_proportion_to_its_arcs(monkeypatch):
+    rng, leaves, calls = np.random.default_rng(0), 20_000, []
+    tables, push = rng.normal(size=(leaves, 2, 2)), network.push_flow
+    scopes = np.stack([np.zeros(leaves, int), 1 + np.arange(leaves)], 1)
+    variables = oracle.binary(*(f"v{i}" for i in range(leaves + 1)))
+    monkeypatch.setattr(network, "push_flow", lambda *given: calls.append(1) or push(*given))
+    best = cut(ss.FactorGraph([ss.FactorGroup(scopes, tables, log=True)], variables))
+    assert best.log_value == pytest.approx(tables.max(axis=2).sum(axis=0).max())
+    assert len(calls) == 1
+
+
+def test_a_table_that_fails_only_through_its_last_state_is_no_metric():
+    distances = np.array([[0, 5, 1], [5, 0, 1], [1, 1, 0]])
+    with pytest.raises(ss.ModelError, match="no metric"):
+        cut(ss.grid(np.zeros((3, 3, 3)), -distances))
 
 
 @pytest.mark.parametrize("forbidden", [-inf, -1e30, -1e6])
@@ -63,14 +79,17 @@ def test_any_model_is_solved_or_refused(seed):
     if logs.max() == -inf:
         with pytest.raises(ss.SepsetError):
             cut(model, evidence)
-    elif suits_cuts(conditioned(encode(model, evidence))):
+        return
+    try:
         best = cut(model, evidence)
+    except ss.ModelError as error:
+        refusal = str(error)
+    else:
         reached = oracle.log_joint(model, evidence | best.states).max()
         assert best.log_value == pytest.approx(reached)
         assert best.upper_bound >= logs.max() - 1e-8
-    else:
-        with pytest.raises(ss.ModelError, match=r"The factor on 'v.*dual-decomposition"):
-            cut(model, evidence)
+        return
+    assert re.match(r"The factor on 'v.*dual-decomposition", refusal)
 
 
 @pytest.mark.parametrize(("neighbors", "strength"), [(4, 4), (4, 30), (8, 3), (8, 12)])

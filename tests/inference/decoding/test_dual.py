@@ -111,7 +111,10 @@ def test_zeros_gates_and_the_least_double():
         best = ss.most_probable(board, {"x1_1": 0}, method="dual-decomposition")
         assert best.log_value == pytest.approx(ss.most_probable(board, {"x1_1": 0}).log_value)
         assert best.optimal
-    assert ss.most_probable(wide_or(), {"effect": 1}, method="dual-decomposition").optimal
+    # One cause, and the effect through it or the leak. The bound on such a sum is loose.
+    best = ss.most_probable(wide_or(), {"effect": 1}, method="dual-decomposition")
+    assert best.log_value == pytest.approx(np.log(0.1 * 0.9**59 * (1 - 0.7 * 0.99)))
+    assert best.upper_bound >= best.log_value
 
 
 def test_refusals():

@@ -1,6 +1,7 @@
 """`sepset map`: the most probable joint states."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import Annotated
 
 from cyclopts import Parameter, validators
@@ -68,6 +69,7 @@ def explain(
     show_table(["variable", *ranks, ""], rows, ["bold"], folded=True)
     if search:
         proof = f"the best log value is at most {gap:.4g} higher" if gap else "proved the best"
+        proof = proof if gap < inf else "a bound needs more memory"
         show_lines("", f"Found by {word_of(search)}; {proof}.")
 
 
@@ -80,7 +82,8 @@ def _document(explanation: "ss.Explanation", normalized: bool) -> dict[str, obje
         "optimal": explanation.optimal,
     }
     if search := explanation.method:
-        document |= {"method": word_of(search), "upper_bound": explanation.upper_bound}
+        bound = explanation.upper_bound
+        document |= {"method": word_of(search), "upper_bound": bound if bound < inf else None}
     return document
 
 

@@ -1,16 +1,19 @@
 """One run of simulated annealing, at temperatures that suit the model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import ceil, inf
 
 import numpy as np
 
 from sepset.arrays import Floats, Integers
 from sepset.inference.conditioned import Conditioned
-from sepset.inference.methods import Budget
+from sepset.inference.decoding.repair import hardened, repaired
+from sepset.inference.exact.problem import ZeroMass
+from sepset.inference.methods import Budget, Found
 from sepset.inference.sampling.pacing import stages, sweeps_in_a_call
 from sepset.inference.sampling.spins import STRONGEST, SpinChains, Spins
-from sepset.inference.sampling.starts import best_states, possible_state, possible_states
+from sepset.inference.sampling.starts import best_states, possible_states
 from sepset.inference.sampling.tables import around_variables, ranges, softened
 from sepset.kernels.annealing import anneal, list_conditional_logs
 from sepset.kernels.lanes import LANES
@@ -50,11 +53,13 @@ class Cooling:
     """What the runs on one model share."""
 
     def __init__(self, model: Conditioned, budget: Budget) -> None:
-        graph = model.log_graph()
-        each = 2 * graph.log_potentials.nbytes + 12 * graph.state_starts.nbytes
-        shared = 2 * (graph.factors.nbytes + graph.scopes.nbytes + graph.entries.nbytes)
-        budget.require(shared + thread_count() * each, "The runs of annealing")
-        possible, self._budget = possible_states(graph, budget), budget
+        each = 16 * len(model.log_potentials) + 96 * len(model.cardinalities)
+        budget.require(2 * model.log_graph_bytes + thread_count() * each, "The runs of annealing")
+        self._true_graph, self._budget = model.log_graph(), budget
+        try:
+            possible = possible_states(graph := hardened(self._true_graph), budget)
+        except ZeroMass:
+            possible = possible_states(graph := self._true_graph, budget)
         self._graph = graph._replace(
             log_potentials=np.where(possible, graph.log_potentials, -np.inf)
         )
@@ -62,8 +67,8 @@ class Cooling:
         self.width = LANES if self._spins else 1
         """How many runs go together."""
         spans, hard = ranges(graph)
-        self._hard, own = bool(hard.any()), -graph.log_potentials[possible]
-        self._span = _quantile(np.append(spans, own if self._hard else []), 0.9)
+        own = -graph.log_potentials[possible]
+        self._span = _quantile(np.append(spans, own if hard.any() else []), 0.9)
         # No gain round a variable pays for a zero at this penalty.
         barrier = 2 * around_variables(graph, spans).max(initial=0) + own[own < 1e9].max(initial=0)
         self._walled = self._graph._replace(entries=softened(graph, barrier + 1))
@@ -112,14 +117,15 @@ class Cooling:
             yield self._hottest * (self._coldest / self._hottest) ** share, some
 
     def _finished(self, states: Integers, key: int) -> tuple[Integers, float]:
-        graph, budget = self._graph, self._budget
-        states = Walker(self._walled, states).climb(budget)
-        if self._hard and log_value(graph, states) == -inf:
-            repaired = possible_state(graph, key, budget, near=states)
-            if repaired is not None:
-                states = Walker(self._walled, repaired.copy()).climb(budget)
-                states = states if log_value(graph, states) > -inf else repaired
-        return states, log_value(graph, states)
+        climbed = self._climbed(states)
+        best = repaired(self._true_graph, climbed, replace(self._budget, seed=key))
+        if best is not climbed:
+            best = max(self._climbed(best.states.copy()), best, key=lambda each: each.log_value)
+        return best.states, best.log_value
+
+    def _climbed(self, states: Integers) -> Found:
+        states = Walker(self._walled, states).climb(self._budget)
+        return Found(states, log_value(self._true_graph, states))
 
 
 def _quantile(gaps: Floats, share: float) -> float:

@@ -10,8 +10,9 @@ from sepset.inference.decoding.network import Cutter
 from sepset.inference.decoding.pairs import as_pairs, orient, require_metric, two_choices
 from sepset.inference.decoding.repair import repaired
 from sepset.inference.exact.problem import Given, ZeroMass
-from sepset.inference.methods import Budget, Found, Search, Unsuited
+from sepset.inference.methods import Budget, Found, Search
 from sepset.kernels.cuts import offer_state
+from sepset.kernels.pairs import Pairs
 from sepset.options import checked_count
 
 
@@ -41,8 +42,7 @@ class GraphCut(Search, word="graph-cut"):
         groups = as_pairs(model)
         cutter = Cutter(model, groups, budget)
         if (choices := two_choices(model)) is None:
-            require_metric(model, groups)
-            return self._expand(model, cutter, budget)
+            return self._expand(model, groups, cutter, budget)
         if (found := cutter.cut(choices)) is None:
             orient(groups, choices)
             found = cutter.cut(choices)
@@ -51,7 +51,9 @@ class GraphCut(Search, word="graph-cut"):
             raise ZeroMass
         return found
 
-    def _expand(self, model: Conditioned, cutter: Cutter, budget: Budget) -> Found:
+    def _expand(
+        self, model: Conditioned, groups: list[Pairs], cutter: Cutter, budget: Budget
+    ) -> Found:
         start, size = model.best_alone(), int(model.cardinalities.max())
         if (best := Found(start, cutter.log_value(start))).log_value == -inf:
             best = repaired(model.log_graph(), best, budget)
@@ -59,6 +61,8 @@ class GraphCut(Search, word="graph-cut"):
             return best
         choices, moves, untried = np.empty((len(best.states), 2), np.int32), 0, size
         while untried and moves < self.max_iter * size and not budget.expired():
+            if moves < size:
+                require_metric(model, groups, moves)
             offer_state(
                 model.state_starts, model.log_potentials, best.states, moves % size, choices
             )
@@ -68,16 +72,3 @@ class GraphCut(Search, word="graph-cut"):
                 best, untried = found, size
             moves, untried = moves + 1, untried - found.converged
         return Found(best.states, best.log_value, inf, not untried, -(-moves // size))
-
-
-def suits_cuts(model: Conditioned) -> bool:
-    """Whether `GraphCut` takes this model. It costs a pass over the factors, and no flow."""
-    try:
-        groups = as_pairs(model)
-        if (choices := two_choices(model)) is None:
-            require_metric(model, groups)
-        else:
-            orient(groups, choices)
-    except Unsuited:
-        return False
-    return True

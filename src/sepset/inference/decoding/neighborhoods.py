@@ -9,11 +9,12 @@ from sepset.arrays import Flags, Integers
 from sepset.inference.decoding.pieces import Move, Pieces
 from sepset.inference.exact.problem import Given, Problem, pose
 from sepset.inference.methods import Budget, Found, Search, closes_gap
-from sepset.inference.variational.bucket_tree import lowered_within
 from sepset.inference.variational.mini_buckets import MiniBuckets
 from sepset.options import checked_count, checked_number
+from sepset.resources import OutOfTime, time_limit
 
 _CELLS_FOR_A_START = 1e5
+_BYTES_FOR_A_FACTOR, _BYTES_FOR_A_STATE = 250, 100
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,12 @@ class NeighborhoodSearch(Search, word="neighborhood-search"):
                 choices = possible & pieces.held(generator.integers(sizes.max()) % sizes)
             elif kind is Move.SOME_STATES:
                 choices = possible & (generator.random(len(possible)) * counts.repeat(sizes) < 1.5)
-            if (solved := pieces.improve(best.states, choices, kind, generator)) is None:
+            try:
+                with time_limit(lambda: budget.seconds):
+                    solved = pieces.improve(best.states, choices, kind, generator)
+            except OutOfTime:
+                break
+            if solved is None:
                 continue
             found, whole = solved
             idle = idle + 1 if closes_gap(best.log_value, found.log_value) else 0
@@ -92,4 +98,8 @@ class NeighborhoodSearch(Search, word="neighborhood-search"):
 def posed_over(given: Given, over: Integers | None, budget: Budget) -> Problem:
     """The problem of choosing these variables, or all the model's own, and summing the rest."""
     chosen = slice(len(given.packed.cardinalities)) if over is None else over
-    return pose(lowered_within(given, budget), maximized=chosen)
+    given = given.lowered(slice(None))
+    packed, factors = given.packed, sum(map(len, given.packed.groups))
+    lists = _BYTES_FOR_A_FACTOR * factors + _BYTES_FOR_A_STATE * packed.state_starts.item(-1)
+    budget.require(packed.graph_bytes + lists, "The model's tables", "use DualDecomposition")
+    return pose(given, maximized=chosen)

@@ -48,9 +48,11 @@ def orient(groups: list[Pairs], choices: Codes) -> None:
     flip_choices(choices, roots)
 
 
-def require_metric(model: Conditioned, groups: list[Pairs]) -> None:
+def require_metric(model: Conditioned, groups: list[Pairs], state: int) -> None:
+    """That every expansion of this state is a cut. It costs a pass over the distinct tables."""
     for pairs in groups:
-        if (factor := find_nonmetric(pairs, model.state_starts, model.log_potentials)) != NONE:
+        factor = find_nonmetric(pairs, state, model.state_starts, model.log_potentials)
+        if factor != NONE:
             raise Unsuited(
                 pairs.scopes[factor],
                 "is no metric. With more than two states, a graph cut needs logs with "

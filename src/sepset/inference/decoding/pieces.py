@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 
 from sepset.arrays import Flags, Floats, Integers
+from sepset.errors import TooLargeError
 from sepset.inference.exact.choices import choose, chosen_states, undecided
 from sepset.inference.exact.execution import execute
 from sepset.inference.exact.ordering import greedy_order
@@ -61,6 +62,12 @@ class Pieces:
             return self._best(plan)
         except ZeroMass:
             return Found(states, -inf)
+        except TooLargeError:
+            raise TooLargeError(
+                "The variables that are summed out are too many to eliminate in the memory "
+                "allowed, even for one joint state of the others. Name more in over=, or raise "
+                "memory=."
+            ) from None
 
     def improve(
         self, states: Integers, choices: Flags, kind: Move, generator: np.random.Generator

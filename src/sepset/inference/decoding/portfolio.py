@@ -1,6 +1,7 @@
 """Searches that share a deadline, a best joint state and a bound."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -12,16 +13,16 @@ from sepset.arrays import Flags, Integers
 from sepset.errors import TooLargeError
 from sepset.inference.conditioned import conditioned
 from sepset.inference.decoding.annealing import Annealing
-from sepset.inference.decoding.cuts import GraphCut, suits_cuts
+from sepset.inference.decoding.cuts import GraphCut
 from sepset.inference.decoding.dual import Dual, DualDecomposition
 from sepset.inference.decoding.neighborhoods import NeighborhoodSearch, posed_over
 from sepset.inference.decoding.pieces import Pieces
 from sepset.inference.exact.problem import Given
-from sepset.inference.methods import ENDLESS, Budget, Found, Search, closes_gap
+from sepset.inference.methods import ENDLESS, Budget, Found, Search, Unsuited, closes_gap
 from sepset.inference.variational.bucket_tree import BucketTree
 from sepset.inference.variational.mini_buckets import MiniBuckets
 from sepset.kernels.log_graph import log_value
-from sepset.resources import in_threads, thread_count
+from sepset.resources import OutOfTime, in_threads, thread_count, time_limit
 
 Proposer = Callable[[Budget], list[Found]]
 
@@ -53,27 +54,42 @@ class Portfolio:
         self._records: dict[Proposer, list[float]] = {self._annealed: [], self._perturbed: []}
 
     def run(self) -> Found:
+        if self._over is not None or self._packed.has_noisy_chains:
+            stages = [self._with_sums]
+        else:
+            stages = [self._cut, self._from_the_dual, self._anneal]
+        refusals = []
+        for stage in stages:
+            try:
+                if self._open():
+                    stage()
+            except TooLargeError as refusal:
+                # Its frames would keep the memory that the next stage needs.
+                refusals.append(refusal.with_traceback(None))
+        if refusals and self._best.log_value == -inf:
+            raise refusals[0]
+        return self._best._replace(converged=True)
+
+    def _cut(self) -> None:
+        with suppress(Unsuited):
+            self._offer(GraphCut().search(self._given, self._budget.part(0.5)), GraphCut())
+
+    def _from_the_dual(self) -> None:
         budget, packed = self._budget, self._packed
-        if self._over is not None or packed.has_noisy_chains:
-            return self._with_sums()
-        factors = sum(map(len, packed.groups))
-        small = factors < _FACTORS_FOR_A_SECOND * self._seconds
+        small = sum(map(len, packed.groups)) < _FACTORS_FOR_A_SECOND * self._seconds
         small &= 4 * packed.graph_bytes < budget.memory
-        if suits_cuts(self._model):
-            self._offer(GraphCut().search(self._given, budget.part(0.5)), GraphCut())
-        if self._open():
-            dual, method = Dual(self._model, budget), DualDecomposition()
-            found = dual.run(ENDLESS, method.tol, budget.part(0.1 if small else 0.7))
-            self._offer(found, method)
-        if self._open() and not small:
-            self._offer(Annealing(ENDLESS).search(self._given, budget), Annealing())
-        elif self._open():
+        dual, method = Dual(self._model, budget), DualDecomposition()
+        self._offer(dual.run(ENDLESS, method.tol, budget.part(0.1 if small else 0.7)), method)
+        if small and self._open():
             self._problem = posed_over(self._given, None, budget)
             self._graph, self._ceilings = dual.graph, dual.state_bounds()
             self._explore(budget.part(0.1))
             self._prove(budget.part(0.4))
             self._explore(budget)
-        return self._best._replace(converged=True)
+
+    def _anneal(self) -> None:
+        """For a model that is too large for the exact engine's pieces."""
+        self._offer(Annealing(ENDLESS).search(self._given, self._budget), Annealing())
 
     def _open(self) -> bool:
         return not self._best.optimal and not (self._best.method and self._budget.expired())
@@ -87,13 +103,19 @@ class Portfolio:
                 best = found._replace(method=method)
             self._best = best._replace(upper_bound=bound)
 
-    def _with_sums(self) -> Found:
+    def _with_sums(self) -> None:
         """Only neighbourhood search can sum; it starts anew for as long as there is time."""
         method = NeighborhoodSearch()
-        while self._open():
+
+        def search() -> None:
             budget = replace(self._budget, seed=int(self._seeds.integers(2**63)))
             self._offer(method.search_over(self._given, self._over, budget), method)
-        return self._best._replace(converged=True)
+
+        # However long the first sum takes, there is no answer without it.
+        search()
+        with suppress(OutOfTime), time_limit(lambda: self._budget.seconds):
+            while self._open():
+                search()
 
     def _hopeful(self) -> Flags:
         """The states that a joint state as good as the best could hold."""
