@@ -31,3 +31,12 @@ def test_every_sampler_and_annealing(question):
     assert posterior.log_z == pytest.approx(exact.log_z, abs=0.02)
     best = ss.most_probable(model, evidence, method=ss.Annealing(10))
     assert best.log_value == pytest.approx(ss.most_probable(model, evidence).log_value)
+
+
+@pytest.mark.parametrize("method", [ss.Gibbs(), ss.SwendsenWang()], ids=repr)
+def test_no_chain_starts_at_states_that_the_least_double_forbids(method):
+    logs = np.random.default_rng(0).normal(size=(6, 6, 3))
+    logs[::2, :, 0] = logs[:, ::2, 2] = np.finfo(float).min
+    model = ss.grid(logs, 0.3 * np.eye(3))
+    found = ss.infer(model, method=method)
+    np.testing.assert_allclose(found.to_array(), ss.infer(model).to_array(), atol=0.01)

@@ -48,7 +48,8 @@ def plan_rounds(
     """The rounds of a sweep. Whatever sets are kept whole, the first round keeps whole."""
     if not block_cells or (ties.wanted < 0).all():
         return []
-    cells = min(block_cells + _CELLS_FOR_A_STATE * model.sizes[ties.wanted >= 0].sum(), most_cells)
+    tied = int(model.sizes[ties.wanted >= 0].sum())
+    cells = min(block_cells + _CELLS_FOR_A_STATE * tied, most_cells)
     generator, order = np.random.default_rng(0), _order(model, ties.wanted)
     rounds = [first := _fitted(model, ties.wanted, order, cells)]
     split = split_sets(ties.wanted, first.labels)

@@ -46,6 +46,8 @@ def possible_state(
         drawn = generator.random(len(possible))
         if near is not None:
             drawn[graph.state_starts[:-1] + near] = 1.0
+        # Two such states would make the value of a start -inf.
+        drawn[graph.log_potentials <= FORBIDDEN] = 0.0
         return drawn
 
     if graph.entries.min(initial=0.0) > FORBIDDEN:
