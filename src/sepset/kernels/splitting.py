@@ -29,8 +29,10 @@ _POSITION, _BUCKET, _STAMP, _MEMBERS = range(4)
 SPLITTING_ROWS = 4
 
 # Items of the summary.
-NODES, MESSAGE_CELLS, SHIFTS, LARGEST, CELLS, SPLITS, _POOL = range(7)
-SPLITTING_ITEMS = 7
+NODES, MESSAGE_CELLS, SHIFTS, LARGEST, CELLS, SPLITS, BUCKETS, _POOL = range(8)
+SPLITTING_ITEMS = 8
+
+_NODES_IN_A_CALL = 1 << 13
 
 _LOOKAHEAD = 200
 """The tables of a bucket that are compared at a time, which keeps a hub linear."""
@@ -50,15 +52,54 @@ def split_buckets(
 ) -> bool:
     """Fill in the nodes, so that only a factor alone passes `limit` cells. False if out of room.
 
+    `summary` starts at zero. Call again until its count of `BUCKETS` has passed the order's length.
     The last node is the root, whose variable is the one after the model's last, of one state.
     """
+    sizes, root = query[SIZES], len(graph.spans)
+    if not summary[BUCKETS] and not _add_leaves(
+        graph, query, states, order, nodes, pool, work, summary
+    ):
+        return False
+    pause = summary[NODES] + _NODES_IN_A_CALL
+    while summary[BUCKETS] <= len(order) and summary[NODES] < pause:
+        position = summary[BUCKETS]
+        variable, parts = order[position] if position < len(order) else root, 0
+        while work[_BUCKET, variable] >= 0 or not parts:
+            inputs, arity = _gather(variable, limit, summary[NODES], sizes, nodes, pool, work)
+            if not _add_node(1, arity, sizes, nodes, pool, work, summary):
+                return False
+            node, parts = nodes[summary[NODES] - 1], parts + 1
+            node.variable, node.first_input = variable, inputs
+            node.offset, node.shift = summary[MESSAGE_CELLS], summary[SHIFTS]
+            summary[MESSAGE_CELLS] += node.size
+            summary[SHIFTS] += sizes[variable]
+            summary[CELLS] += node.size * sizes[variable]
+            summary[LARGEST] = max(summary[LARGEST], node.size * sizes[variable])
+            if variable == root:
+                node.sibling = work[_BUCKET, root] = -1
+        for index in range(summary[NODES] - parts, summary[NODES]):
+            nodes[index].weight, nodes[index].entropy = 1.0 / parts, 0.0
+        summary[SPLITS] += parts - 1
+        summary[BUCKETS] += 1
+    return True
+
+
+@subroutine
+def _add_leaves(
+    graph: Factors,
+    query: Integers,
+    states: Integers,
+    order: Integers,
+    nodes: Records,
+    pool: Integers,
+    work: Integers,
+    summary: Integers,
+) -> bool:
     sizes, root = query[SIZES], len(graph.spans)
     for variable in range(root + 1):
         work[_POSITION, variable], work[_BUCKET, variable], work[_STAMP, variable] = root, -1, -1
     for position in range(len(order)):
         work[_POSITION, order[position]] = position
-    for item in range(SPLITTING_ITEMS):
-        summary[item] = 0
 
     for factor in range(len(graph.factors)):
         record, arity = graph.factors[factor], 0
@@ -78,25 +119,6 @@ def split_buckets(
             for i in range(leaf.scope, leaf.scope + arity):
                 pool[i + arity] = stride if pool[i] == variable else pool[i + arity]
             stride *= span.cardinality
-
-    for position in range(len(order) + 1):
-        variable, parts = order[position] if position < len(order) else root, 0
-        while work[_BUCKET, variable] >= 0 or not parts:
-            inputs, arity = _gather(variable, limit, summary[NODES], sizes, nodes, pool, work)
-            if not _add_node(1, arity, sizes, nodes, pool, work, summary):
-                return False
-            node, parts = nodes[summary[NODES] - 1], parts + 1
-            node.variable, node.first_input = variable, inputs
-            node.offset, node.shift = summary[MESSAGE_CELLS], summary[SHIFTS]
-            summary[MESSAGE_CELLS] += node.size
-            summary[SHIFTS] += sizes[variable]
-            summary[CELLS] += node.size * sizes[variable]
-            summary[LARGEST] = max(summary[LARGEST], node.size * sizes[variable])
-            if variable == root:
-                node.sibling = work[_BUCKET, root] = -1
-        for index in range(summary[NODES] - parts, summary[NODES]):
-            nodes[index].weight, nodes[index].entropy = 1.0 / parts, 0.0
-        summary[SPLITS] += parts - 1
     return True
 
 

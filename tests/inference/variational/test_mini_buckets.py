@@ -72,3 +72,15 @@ def test_the_memory_allowed_makes_the_mini_buckets_smaller():
     assert 5e6 < peak < 3e7
     with pytest.raises(ss.TooLargeError, match="Raise memory="):
         ss.infer(model, method=method, memory=1e4)
+
+
+def test_variables_below_the_evidence_do_not_loosen_the_bound():
+    asia = ss.examples.asia()
+    found = ss.infer(asia, {"smoke": "yes"}, method=ss.MiniBuckets(cells=1))
+    assert found.log_z == pytest.approx(np.log(0.5))
+
+
+def test_a_layout_that_pauses_is_still_exact():
+    chain = ss.ising((1, 20_000), 0.5)
+    found = ss.infer(chain, method=ss.MiniBuckets())
+    assert found.log_z == pytest.approx(np.log(2) + 19_999 * np.log(2 * np.cosh(0.5)))

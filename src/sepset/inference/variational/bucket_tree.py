@@ -9,7 +9,7 @@ from sepset.arrays import Floats, Integers
 from sepset.inference.exact.choices import chosen_states
 from sepset.inference.exact.problem import Given, Problem, ZeroMass
 from sepset.inference.methods import Budget
-from sepset.inference.variational.splits import best_split
+from sepset.inference.variational.splits import best_split, laid_out
 from sepset.kernels import splitting
 from sepset.kernels.backtracking import FORBIDDEN
 from sepset.kernels.compilation import clock
@@ -29,7 +29,8 @@ class BucketTree:
         self, problem: Problem, cells: float, budget: Budget, maximize: bool = False
     ) -> None:
         packed, self.problem = problem.packed, problem
-        nodes, pool, summary, _ = plan = best_split(problem, cells, budget)
+        plan = best_split(problem, cells, budget)
+        nodes, pool, summary = laid_out(problem, plan.order, plan.limit)
         messages, shifts = summary[splitting.MESSAGE_CELLS], summary[splitting.SHIFTS]
         entries = packed.log_graph.entries
         if entries.min(initial=0, where=entries > -inf) <= FORBIDDEN:
@@ -42,7 +43,7 @@ class BucketTree:
             maximize,
         )  # fmt: skip
         self._first = int(np.argmax(nodes["variable"] >= 0))
-        self.cells, self.whole = plan.cells, not plan.splits
+        self.cells, self.splits, self.whole = plan.cells, plan.splits, not plan.splits
         """`whole` if no bucket was split, so that the bound is the exact value."""
         self.iterations, self.converged = 1, self.whole
         began, self.bound = clock(), self._upward(1.0, 0.0)

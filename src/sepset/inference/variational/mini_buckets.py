@@ -7,7 +7,7 @@ import numpy as np
 
 from sepset.inference.conditioned import conditioned
 from sepset.inference.decoding.repair import repaired
-from sepset.inference.exact.problem import Given, pose
+from sepset.inference.exact.problem import Given, Problem, pose
 from sepset.inference.methods import Budget, Estimate, Found, Method, Search
 from sepset.inference.variational.bucket_tree import BucketTree, lowered_within
 from sepset.options import checked_count, checked_from_zero, checked_number
@@ -42,11 +42,18 @@ class MiniBuckets(Method, Search, word="mini-buckets"):
 
     @np.errstate(under="ignore")
     def estimate(self, given: Given, budget: Budget) -> Estimate:
-        problem = pose(lowered_within(given, budget), wanted=slice(None))
+        given, bound = lowered_within(given, budget), inf
+        # Variables with no evidence at or below them sum to one, and can only loosen the bound.
+        if len((pruned := pose(given)).barren):
+            bound = self._tightened(pruned, budget.part(0.5)).bound
+        tree = self._tightened(pose(given, wanted=slice(None)), budget)
+        beliefs, bound = np.exp(tree.log_beliefs()), min(bound, tree.bound)
+        return Estimate(beliefs, bound, "upper bound", tree.converged, tree.iterations)
+
+    def _tightened(self, problem: Problem, budget: Budget) -> BucketTree:
         tree = BucketTree(problem, self.cells, budget)
         tree.tighten(self.max_iter, self.tol, budget.part(0.8))
-        beliefs = np.exp(tree.log_beliefs())
-        return Estimate(beliefs, tree.bound, "upper bound", tree.converged, tree.iterations)
+        return tree
 
     def search(self, given: Given, budget: Budget) -> Found:
         problem = pose(lowered_within(given, budget), maximized=slice(None))

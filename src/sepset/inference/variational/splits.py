@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import inf, log2
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from sepset.inference.methods import Budget
 from sepset.kernels import splitting
 from sepset.kernels.ordering import RANKED, SWEEP, WEIGHTED_MIN_FILL
 from sepset.kernels.structures import ACTIVE, SIZES
+from sepset.resources import stop_if_abandoned
 
 _MOST_ORDERS = 24
 _MOST_ORDER_CELLS = 2.0**300
@@ -22,26 +24,13 @@ _LEAST_EFFORT = 1e7
 
 
 class Split(NamedTuple):
-    """The structure of the mini-buckets, and its cost; see `kernels.splitting`."""
+    """A way to split, and its cost. Only the one that is chosen has its nodes kept."""
 
-    nodes: Records
-    pool: Integers
-    summary: Integers
+    order: Integers
     limit: float
-
-    @property
-    def cells(self) -> int:
-        return int(self.summary[splitting.CELLS])
-
-    @property
-    def splits(self) -> int:
-        return int(self.summary[splitting.SPLITS])
-
-    @property
-    def bytes(self) -> int:
-        messages, shifts = self.summary[[splitting.MESSAGE_CELLS, splitting.SHIFTS]].tolist()
-        numbers = 2 * messages + 3 * shifts + int(self.summary[splitting.LARGEST])
-        return int(8 * numbers + self.nodes.nbytes + self.pool.nbytes)
+    cells: int
+    splits: int
+    bytes: int
 
 
 def best_split(problem: Problem, cells: float, budget: Budget) -> Split:
@@ -50,11 +39,10 @@ def best_split(problem: Problem, cells: float, budget: Budget) -> Split:
     The order of fewest cells need not be that one: a sweep has every bucket near the widest.
     """
     orders = _orders(problem, _EFFORT_FOR_A_CELL * cells)
-    best = first = _largest(problem, order := next(orders), cells, budget)
+    best = first = _largest(problem, next(orders), cells, budget)
     while best.splits and not budget.expired() and (other := next(orders, None)) is not None:
-        if (trial := _split(problem, other, first.limit)).splits < best.splits:
-            best, order = trial, other
-    return first if best is first else _largest(problem, order, cells, budget)
+        best = min(best, _split(problem, other, first.limit), key=attrgetter("splits"))
+    return first if best is first else _largest(problem, best.order, cells, budget)
 
 
 def _orders(problem: Problem, effort: float) -> Iterator[Integers]:
@@ -103,15 +91,25 @@ def _largest(problem: Problem, order: Integers, cells: float, budget: Budget) ->
 
 
 def _split(problem: Problem, order: Integers, limit: float) -> Split:
-    """Mini-buckets of at most `limit` cells each."""
+    nodes, pool, summary = laid_out(problem, order, limit)
+    items = splitting.MESSAGE_CELLS, splitting.SHIFTS, splitting.LARGEST
+    size = 8 * int(summary[[*items]] @ (2, 3, 1)) + nodes.nbytes + pool.nbytes
+    return Split(order, limit, summary.item(splitting.CELLS), summary.item(splitting.SPLITS), size)
+
+
+def laid_out(problem: Problem, order: Integers, limit: float) -> tuple[Records, Integers, Integers]:
+    """The nodes, pool and summary of mini-buckets of at most `limit` cells each."""
     graph = problem.packed.graph
     work = np.empty((splitting.SPLITTING_ROWS, len(graph.spans) + 1), np.int64)
-    summary = np.empty(splitting.SPLITTING_ITEMS, np.int64)
-    # A factor is passed on at most once for each of its variables.
+    summary = np.zeros(splitting.SPLITTING_ITEMS, np.int64)
+    # A factor is passed on at most once for each of its variables. Unused room is never touched.
     nodes = np.empty(len(graph.factors) + len(graph.scopes) + len(graph.spans) + 1, splitting.NODE)
     pool = np.empty(8 * len(nodes), np.int64)
     arguments = graph, problem.query, problem.states, order, limit
-    while not splitting.split_buckets(*arguments, nodes, pool, work, summary):
-        nodes, pool = np.empty(2 * len(nodes), nodes.dtype), np.empty(2 * len(pool), np.int64)
+    while summary[splitting.BUCKETS] <= len(order):
+        if not splitting.split_buckets(*arguments, nodes, pool, work, summary):
+            nodes, pool = np.empty(2 * len(nodes), nodes.dtype), np.empty(2 * len(pool), np.int64)
+            summary[:] = 0
+        stop_if_abandoned()
     nodes = nodes[: summary[splitting.NODES]]
-    return Split(nodes, pool[: nodes[-1]["scope"]], summary, limit)
+    return nodes, pool[: nodes[-1]["scope"]], summary
