@@ -14,6 +14,7 @@ from sepset.inference.sampling.clusters import SwendsenWang, suits_clusters
 from sepset.inference.sampling.diagnostics import BATCHES
 from sepset.inference.sampling.gibbs import Gibbs
 from sepset.inference.sampling.importance import ImportanceSampling, Proposal
+from sepset.inference.sampling.weights import LEAST_EFFECTIVE_DRAWS
 from sepset.inference.variational.propagation import BeliefPropagation
 
 Runner = Callable[[Budget], Estimate]
@@ -59,11 +60,13 @@ def race(given: Given, budget: Budget, weighing: bool) -> Estimate:
         return samplers[-1](budget)(budget)
     known = best.estimate.effective_sample_size or 0.0
     sampled = best.run(budget) if best.rate * budget.seconds > known else best.estimate
-    if sampled.converged or not propagated:
+    effective = sampled.effective_sample_size or 0.0
+    # Where so many weighted draws may have missed a mode, messages would miss it with no warning.
+    ample = sampled.r_hat is None and effective >= LEAST_EFFECTIVE_DRAWS
+    if sampled.converged or ample or not propagated:
         return sampled
     # With neither converged, a few draws say less than messages that still move.
-    few = (sampled.effective_sample_size or 0.0) < _LEAST_DRAWS
-    return propagated if propagated.converged or few else sampled
+    return propagated if propagated.converged or effective < _LEAST_DRAWS else sampled
 
 
 def _best_trial(samplers: list[Callable[[Budget], Runner]], budget: Budget) -> _Trial | None:

@@ -73,3 +73,18 @@ def test_draws_that_are_all_impossible_prove_nothing():
     )
     with pytest.raises(ss.ApproximationError, match="does not prove"):
         ss.infer(network, {"effect": 1}, method="likelihood-weighting")
+
+
+@pytest.mark.filterwarnings("ignore::sepset.ConvergenceWarning")
+def test_even_weights_far_below_the_bound_have_not_converged():
+    """With strong couplings, every draw can fall in the same lesser mode."""
+    variables, pairs = oracle.binary(*"abcdefghijkl"), np.stack(np.triu_indices(12, 1), 1)
+    misled = 0
+    for seed in range(40):
+        tables = np.exp(40 * np.random.default_rng(seed).normal(size=(len(pairs), 2, 2)))
+        model = ss.FactorGraph([ss.FactorGroup(pairs, tables)], variables)
+        found = ss.infer(model, method=ss.ImportanceSampling(5000, cells=300))
+        if found.log_z < ss.infer(model).log_z - 1:
+            misled += found.effective_sample_size > 100
+            assert not found.converged
+    assert misled

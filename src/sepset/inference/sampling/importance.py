@@ -14,6 +14,8 @@ from sepset.options import checked_count, checked_number
 
 _ROUNDS, _TOLERANCE = 10, 0.05
 _SHARE_FOR_THE_PROPOSAL = 0.35
+_SLACK_OF_A_SPLIT = 1 / 3
+"""In nats, what a sound split adds to the bound. A larger gap may be a mode that no draw meets."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ class Proposal:
         """Go on until there are this many draws in all."""
         self._tally.fill(self._draw, draws, self._tree.draws_in_a_block, budget)
         barren = np.repeat(self._problem.sizes == 0, self._problem.packed.cardinalities)
-        return self._tally.estimate(self._problem.possible() | barren, ImportanceSampling.advice)
+        possible = self._problem.possible() | barren
+        greatest = self._tree.bound - _SLACK_OF_A_SPLIT * self._tree.splits
+        return self._tally.estimate(possible, ImportanceSampling.advice, greatest)
 
     def _draw(self, first: int, count: int) -> tuple[Codes, Floats]:
         drawn, values, chances = self._tree.choose(count, self._keys, first)

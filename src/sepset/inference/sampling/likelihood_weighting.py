@@ -1,7 +1,6 @@
 """Likelihood weighting: importance sampling with a network's own tables as the proposal."""
 
 from dataclasses import dataclass
-from math import log
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from sepset.options import checked_count
 
 _STATES_IN_A_BLOCK = 1 << 19
 _CELLS_FOR_THE_BOUND = 1e5
-_GREATEST_WEIGHTS = 5
-"""The draws must together outweigh this many of the greatest weight that a draw can have."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +66,7 @@ class LikelihoodWeighting(Method, word="likelihood-weighting"):
         block = int(np.clip(_STATES_IN_A_BLOCK // max(variables, 1), 16, 8192))
         tally = WeightedTally(packed.state_starts)
         tally.fill(draw, self.draws, block, budget)
-        found = tally.estimate(whole.possible(), self.advice)
 
         whole.query[ACTIVE, np.flatnonzero(drawn)] = False
         greatest = BucketTree(whole, _CELLS_FOR_THE_BOUND, budget, maximize=True).bound
-        enough = tally.log_total >= greatest + log(_GREATEST_WEIGHTS)
-        return found._replace(converged=found.converged and enough)
+        return tally.estimate(whole.possible(), self.advice, greatest)

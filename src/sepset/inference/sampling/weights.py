@@ -16,6 +16,8 @@ Draw = Callable[[int, int], tuple[Codes, Floats]]
 _BLOCKS_FOR_A_THREAD = 2
 LEAST_EFFECTIVE_DRAWS = 100
 """With fewer, the standard errors are themselves too uncertain to trust."""
+_GREATEST_WEIGHTS = 5
+"""The draws must together outweigh this many of the greatest weight that a draw can have."""
 
 
 class WeightedTally:
@@ -59,23 +61,28 @@ class WeightedTally:
         return self._peak + log(self._total) if self._total else -inf
 
     @np.errstate(under="ignore")
-    def estimate(self, possible: Flags, advice: str) -> Estimate:
-        """Self-normalised marginals. `possible` flags the states that are not known to be zero."""
+    def estimate(self, possible: Flags, advice: str, log_greatest: float = -inf) -> Estimate:
+        """Self-normalised marginals. `possible` flags the states that are not known to be zero.
+
+        Even weights do not show a heavy draw that was never made. `log_greatest` bounds that.
+        """
         if not self._total:
             raise nothing_possible(advice)
         firsts, sizes = self._state_starts[:-1], np.diff(self._state_starts)
         weights, squares = self._sums.T
         shares = weights / np.repeat(np.add.reduceat(weights, firsts), sizes)
         spread = squares * (1 - shares) ** 2 + np.maximum(self._squares - squares, 0) * shares**2
-        # One more draw might have gone to any state, so one never drawn has an error too.
+        # Two more draws might have gone to any state, so one seldom drawn has a larger error than
+        # its count shows (Agresti and Coull, 1998).
         effective = self.effective_sample_size
-        errors = np.sqrt(spread / self._total**2 + effective**-2)
+        errors = np.sqrt(spread / self._total**2 + (2 / effective) ** 2)
         open_choice = np.repeat(np.add.reduceat(possible, firsts, dtype=np.int64) > 1, sizes)
+        outweighed = self.log_total < log_greatest + log(_GREATEST_WEIGHTS)
         return Estimate(
             shares,
             self.log_total - log(self.draws),
             "estimate",
-            effective >= LEAST_EFFECTIVE_DRAWS,
+            effective >= LEAST_EFFECTIVE_DRAWS and not outweighed,
             self.draws,
             standard_errors=np.where(possible & open_choice, errors, 0.0),
             log_z_error=sqrt(max(1 / effective - 1 / self.draws, 0.0)),
