@@ -4,11 +4,13 @@ import threading
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 import sepset as ss
 from sepset.inference.exact import planning
 from sepset.kernels.compilation import clock, event
 from sepset.resources import OutOfTime, in_threads, seconds_left, stop_if_abandoned, time_limit
+from tests import oracle
 
 pytestmark = pytest.mark.filterwarnings("ignore::sepset.ConvergenceWarning")
 
@@ -36,6 +38,17 @@ def test_a_refusal_points_to_it_and_it_answers_in_that_memory():
     assert found.log_z == pytest.approx(exact.log_z, abs=2)
     best = ss.most_probable(model, method=method, memory=2e6)
     assert best.log_value <= ss.most_probable(model).log_value + 1e-9 <= best.upper_bound + 2e-9
+
+
+def test_a_marginal_below_wide_gates_is_not_left_to_fail_when_read():
+    *causes, last = oracle.binary(*(f"c{i}" for i in range(40)), "last")
+    signs = oracle.binary(*(f"s{i}" for i in range(40)))
+    priors = [ss.CPT(each, [], [0.9, 0.1]) for each in causes]
+    gates = [ss.NoisyOr(each, causes, [0.05] * 40) for each in signs]
+    net = ss.BayesianNetwork([*priors, *gates, ss.NoisyOr(last, signs, [0.05] * 40)])
+    found, present = ss.infer(net, method=ss.Approximate(1), memory=1e7), np.arange(41)
+    expected = binom.pmf(present, 40, 0.1) @ (1 - 0.05 * (1 - 0.95**present)) ** 40
+    assert found["last"][0] == pytest.approx(expected, abs=0.05)
 
 
 def test_a_plan_that_would_take_too_long_is_not_begun(monkeypatch):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from sepset.arrays import Floats
+from sepset.errors import counted
 from sepset.inference.posterior import Posterior
 from sepset.variables import Label
 
@@ -13,6 +14,14 @@ class StandardErrors(Mapping[str, dict[Label, float]]):
     def __init__(self, posterior: Posterior, errors: Floats) -> None:
         errors.setflags(write=False)
         self._posterior, self._errors = posterior, errors
+
+    @property
+    def largest(self) -> float:
+        """That of any state of the variables that were asked about."""
+        variables, places = self._posterior._variables, self._posterior._places
+        if len(places) < len(variables):
+            return max((max(each.values()) for each in self.values()), default=0.0)
+        return float(self._errors[: self._posterior._given.packed.state_starts[-1]].max(initial=0))
 
     def to_array(self) -> Floats:
         """Those of a grid, as height x width x states."""
@@ -27,3 +36,6 @@ class StandardErrors(Mapping[str, dict[Label, float]]):
 
     def __len__(self) -> int:
         return len(self._posterior)
+
+    def __repr__(self) -> str:
+        return f"StandardErrors({counted(len(self), 'variable')}, the largest {self.largest:.2g})"

@@ -77,7 +77,7 @@ def query(
 def _log_evidence(model: ss.Model, posterior: "ss.Posterior", known: Conditions) -> float | None:
     # A chain knows no log Z, and an undirected model needs a second, without the evidence.
     one_run = isinstance(model, ss.BayesianNetwork) and posterior.r_hat is None
-    if not posterior.exact and not one_run and marks(known):
+    if not posterior.exact and not one_run and (known["evidence"] or known["likelihood"]):
         note("P(evidence) is left out, since it would take as long again.")
         return None
     return if_affordable("P(evidence)", lambda: posterior.log_evidence)
@@ -87,8 +87,7 @@ def _account(posterior: "ss.Posterior", method: Option) -> str:
     words = f"Approximate, by {word_of(method)}"
     if posterior.standard_errors is None:
         return f"{words}."
-    largest = max((max(each.values()) for each in posterior.standard_errors.values()), default=0)
-    return f"{words}; the largest standard error is {largest:.2g}."
+    return f"{words}; the largest standard error is {posterior.standard_errors.largest:.2g}."
 
 
 def _document(
