@@ -1,6 +1,8 @@
 """Cuts against enumeration, elimination and SciPy's maximum flow."""
 
+import gc
 import re
+import weakref
 from itertools import combinations, product
 from math import inf
 
@@ -34,6 +36,18 @@ def flipped_submodular(rng, forbidden):
         factors.append(ss.Factor([variables[i], variables[j]], table, log=True))
     factors += [ss.Factor([v], rng.normal(size=2).round(), log=True) for v in variables]
     return ss.MarkovNetwork(factors, variables)
+
+
+def test_a_dead_image_frees_its_arrays_without_a_collection():
+    model = ss.ising((4, 4), 0.5)
+    packed = weakref.ref(encode(model).packed)
+    gc.disable()
+    try:
+        cut(model)
+        del model
+        assert packed() is None
+    finally:
+        gc.enable()
 
 
 def test_a_hub_costs_steps_in_proportion_to_its_arcs(monkeypatch):

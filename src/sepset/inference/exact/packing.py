@@ -41,8 +41,7 @@ class Packed:
     def __init__(
         self, cardinalities: Integers, groups: Sequence[FactorGroup], base: "Packed | None" = None
     ) -> None:
-        self.original = base or self
-        """The model before anything extended it."""
+        self._base = base
         self.gates: Gates | None = base.gates if base else None
         """The gates that `lowered` has yet to put in place of their placeholders."""
         self.determined: list[tuple[list[int], range]] = []
@@ -58,6 +57,12 @@ class Packed:
         self.state_starts = starts(cardinalities)
         self.log_shift = 0.0
         """The part of `log_constant` that the model itself does not have."""
+
+    @property
+    def original(self) -> "Packed":
+        """The model before anything extended it."""
+        # As an attribute it would be a cycle, which keeps a dead model's arrays until a collection.
+        return self._base or self
 
     @cached_property
     def graph(self) -> Factors:
