@@ -186,7 +186,7 @@ def test_a_wide_grid_is_refused_without_a_search(monkeypatch):
     model = ss.ising((130, 140), 0.2)
     monkeypatch.setattr(ordering, "find_order", None)
     for verb in (ss.infer, ss.most_probable, ss.plan):
-        with pytest.raises(ss.TooLargeError, match="over 1e\\+30 cells"):
+        with pytest.raises(ss.TooLargeError, match="cells or more"):
             verb(model, {"x0_0": 1, "x60_70": -1})
 
 
