@@ -34,6 +34,8 @@ def main() -> None:
     parser.add_argument("--smoothness", type=float, default=0.5, help="the log gain of agreeing")
     parser.add_argument("--output", type=Path, default=Path("denoising.png"))
     options = parser.parse_args()
+    if not (options.noise > 0 and options.smoothness >= 0):
+        parser.error("--noise must be above 0, and --smoothness 0 or more")
 
     clean = drawing()
     noisy = clean + np.random.default_rng(0).normal(0, options.noise, clean.shape)

@@ -72,12 +72,17 @@ def read_options() -> argparse.Namespace:
     options = parser.parse_args()
     if len(options.pictures) != 2 and (options.pictures or options.truth):
         parser.error("give both a left and a right picture")
+    if not (options.disparities > 0 and options.scale > 0):
+        parser.error("--disparities and --scale must be above 0")
     return options
 
 
 def read_picture(path: Path, mode: str) -> np.ndarray:
-    with Image.open(path) as picture:
-        return np.asarray(picture.convert(mode), float)
+    try:
+        with Image.open(path) as picture:
+            return np.asarray(picture.convert(mode), float)
+    except OSError as error:
+        raise SystemExit(f"Cannot read the picture: {error}") from None
 
 
 def main() -> None:
