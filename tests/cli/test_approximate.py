@@ -3,6 +3,8 @@ import pytest
 
 import sepset as ss
 
+pytestmark = pytest.mark.usefixtures("counted_clock")
+
 
 @pytest.fixture
 def wide(saved):

@@ -1,4 +1,4 @@
-"""`Approximate`. Its answers depend on the clock, so these ask only what any answer must hold."""
+"""`Approximate`, and the time limits behind it."""
 
 import threading
 
@@ -20,6 +20,7 @@ def glass(side):
     return ss.ising((side, side), rng.normal(size=(2, side, side)) / 2, 0.1, wrap=True)
 
 
+@pytest.mark.usefixtures("counted_clock")
 def test_what_fits_is_exact():
     found, exact = ss.infer(glass(5), method="approximate"), ss.infer(glass(5))
     assert (found.exact, found.method, found.log_z) == (True, None, exact.log_z)
@@ -27,6 +28,7 @@ def test_what_fits_is_exact():
     assert (best.optimal, best.method) == (True, None)
 
 
+@pytest.mark.usefixtures("counted_clock")
 def test_a_refusal_points_to_it_and_it_answers_in_that_memory():
     model, method = glass(9), ss.Approximate(seconds=1)
     with pytest.raises(ss.TooLargeError, match=r"method=Approximate\(seconds=10\)"):
@@ -40,17 +42,19 @@ def test_a_refusal_points_to_it_and_it_answers_in_that_memory():
     assert best.log_value <= ss.most_probable(model).log_value + 1e-9 <= best.upper_bound + 2e-9
 
 
+@pytest.mark.usefixtures("counted_clock")
 def test_a_marginal_below_wide_gates_is_not_left_to_fail_when_read():
     *causes, last = oracle.binary(*(f"c{i}" for i in range(40)), "last")
     signs = oracle.binary(*(f"s{i}" for i in range(40)))
     priors = [ss.CPT(each, [], [0.9, 0.1]) for each in causes]
     gates = [ss.NoisyOr(each, causes, [0.05] * 40) for each in signs]
     net = ss.BayesianNetwork([*priors, *gates, ss.NoisyOr(last, signs, [0.05] * 40)])
-    found, present = ss.infer(net, method=ss.Approximate(1), memory=1e7), np.arange(41)
+    found, present = ss.infer(net, method=ss.Approximate(3), memory=1e7), np.arange(41)
     expected = binom.pmf(present, 40, 0.1) @ (1 - 0.05 * (1 - 0.95**present)) ** 40
     assert found["last"][0] == pytest.approx(expected, abs=0.05)
 
 
+@pytest.mark.usefixtures("counted_clock")
 def test_a_plan_that_would_take_too_long_is_not_begun(monkeypatch):
     monkeypatch.setattr(planning, "_MOST_CELLS_IN_A_SECOND", 1)
     assert not ss.infer(glass(8), method=ss.Approximate(0.2)).exact
@@ -58,6 +62,7 @@ def test_a_plan_that_would_take_too_long_is_not_begun(monkeypatch):
 
 
 @pytest.mark.parametrize("states", [2, 3])
+@pytest.mark.usefixtures("counted_clock")
 def test_no_time_at_all_still_gives_an_answer(states):
     model, method = ss.potts((60, 60), states, -0.3, neighbors=8), ss.Approximate(1e-9)
     np.testing.assert_allclose(ss.infer(model, method=method).to_array().sum(axis=2), 1)

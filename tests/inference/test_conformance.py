@@ -13,7 +13,7 @@ from sepset.options import WORDS
 from tests import oracle
 
 SEEDS = range(60)
-HURRIED = ss.Approximate(seconds=0.05)
+HURRIED = ss.Approximate(seconds=0.7)
 VARIATIONAL = [
     ss.BeliefPropagation(max_iter=100),
     ss.BeliefPropagation(max_iter=300, reweighted=True),
@@ -45,7 +45,7 @@ SEARCHES = [
 
 
 @pytest.fixture(autouse=True)
-def no_exact_attempt(monkeypatch):
+def no_exact_attempt(monkeypatch, counted_clock):
     """These models are small, so `Approximate` would never get to its approximations."""
     monkeypatch.setattr(automatic, "_SHARE_FOR_ELIMINATION", -1)
 

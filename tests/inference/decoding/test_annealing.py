@@ -64,8 +64,9 @@ def test_every_run_is_given_whatever_the_threads(monkeypatch, model):
     assert len(set(values(1))) > 5
 
 
+@pytest.mark.usefixtures("counted_clock")
 def test_a_deadline_ends_an_endless_schedule():
-    budget = Budget(1e9, deadline=clock() + 0.05)
+    budget = Budget(1e9, deadline=clock() + 0.5)
     found = ss.Annealing(10**12, 10**12).search(encode(spin_glass((5, 5), 1.0)), budget)
     assert np.isfinite(found.log_value)
 

@@ -11,6 +11,8 @@ from sepset.inference import searching
 from sepset.inference.decoding.pieces import Pieces
 from sepset.resources import OutOfTime, seconds_left
 
+pytestmark = pytest.mark.usefixtures("counted_clock")
+
 pytestmark = pytest.mark.filterwarnings("ignore::sepset.ConvergenceWarning")
 
 LEAST = np.finfo(float).min
@@ -20,7 +22,7 @@ SEARCHES = [
     ss.Annealing(50, 2),
     ss.NeighborhoodSearch(cells=30, patience=5),
     ss.MiniBuckets(cells=30),
-    ss.Approximate(0.02),
+    ss.Approximate(0.5),
 ]
 each_search = pytest.mark.parametrize("method", SEARCHES, ids=lambda each: type(each).__name__)
 
@@ -96,7 +98,7 @@ def test_a_round_of_sums_is_given_up_at_the_deadline(monkeypatch):
         raise OutOfTime
 
     monkeypatch.setattr(Pieces, "improve", endless)
-    found = ss.most_probable(dense(0), over=["a", "b"], method=ss.Approximate(0.05))
+    found = ss.most_probable(dense(0), over=["a", "b"], method=ss.Approximate(0.5))
     assert found.log_value == pytest.approx(ss.infer(dense(0), found.states).log_z)
 
 

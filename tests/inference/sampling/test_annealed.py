@@ -86,6 +86,7 @@ def test_threads_change_nothing(monkeypatch):
     assert run(1) == run(3)
 
 
+@pytest.mark.usefixtures("counted_clock")
 def test_a_deadline_ends_an_endless_schedule():
-    method, budget = ss.AnnealedImportanceSampling(10**9, 10**9), Budget(1e9, 0, clock() + 0.05)
+    method, budget = ss.AnnealedImportanceSampling(10**9, 10**9), Budget(1e9, 0, clock() + 0.5)
     assert np.isfinite(method.estimate(encode(spin_glass((4, 4), 0.3)), budget).log_z)

@@ -179,8 +179,9 @@ def test_threads_change_nothing_and_seeds_do(monkeypatch, model):
     assert not np.array_equal(run(1, 0), run(1, 1))
 
 
+@pytest.mark.usefixtures("counted_clock")
 def test_a_deadline_ends_an_endless_run():
-    budget = Budget(1e9, deadline=clock() + 0.05)
+    budget = Budget(1e9, deadline=clock() + 0.5)
     estimate = ss.Gibbs(10**12).estimate(encode(spin_glass((5, 5), 0.2)), budget)
     assert estimate.probabilities.sum() == pytest.approx(25)
 

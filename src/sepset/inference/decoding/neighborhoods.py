@@ -9,12 +9,12 @@ from sepset.arrays import Flags, Integers
 from sepset.inference.decoding.pieces import Move, Pieces
 from sepset.inference.exact.problem import Given, Problem, pose
 from sepset.inference.methods import Budget, Found, Search, closes_gap
+from sepset.inference.variational.bucket_tree import lowered_within
 from sepset.inference.variational.mini_buckets import MiniBuckets
 from sepset.options import checked_count, checked_number
 from sepset.resources import OutOfTime, time_limit
 
 _CELLS_FOR_A_START = 1e5
-_BYTES_FOR_A_FACTOR, _BYTES_FOR_A_STATE = 250, 100
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,4 @@ class NeighborhoodSearch(Search, word="neighborhood-search"):
 def posed_over(given: Given, over: Integers | None, budget: Budget) -> Problem:
     """The problem of choosing these variables, or all the model's own, and summing the rest."""
     chosen = slice(len(given.packed.cardinalities)) if over is None else over
-    given = given.lowered(slice(None))
-    packed, factors = given.packed, sum(map(len, given.packed.groups))
-    lists = _BYTES_FOR_A_FACTOR * factors + _BYTES_FOR_A_STATE * packed.state_starts.item(-1)
-    budget.require(packed.graph_bytes + lists, "The model's tables", "use DualDecomposition")
-    return pose(given, maximized=chosen)
+    return pose(lowered_within(given, budget), maximized=chosen)

@@ -18,6 +18,7 @@ from sepset.kernels.structures import SIZES
 from sepset.resources import stop_if_abandoned
 
 _REWEIGHING = 4.0
+_BYTES_FOR_A_FACTOR, _BYTES_FOR_A_STATE = 250, 100
 _WEIGHTS_IN_A_BLOCK = 1 << 20
 _NO_KEYS = np.empty(0, np.int64)
 
@@ -144,5 +145,8 @@ class BucketTree:
 def lowered_within(given: Given, budget: Budget) -> Given:
     """The same with every gate lowered, unless the exact engine's tables would not fit."""
     given = given.lowered(slice(None))
-    budget.require(given.packed.graph_bytes, "The model's tables")
+    packed, factors = given.packed, sum(map(len, given.packed.groups))
+    lists = _BYTES_FOR_A_FACTOR * factors + _BYTES_FOR_A_STATE * packed.state_starts.item(-1)
+    advice = "use BeliefPropagation or DualDecomposition"
+    budget.require(packed.graph_bytes + lists, "The model's tables and their plan", advice)
     return given
