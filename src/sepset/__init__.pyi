@@ -142,9 +142,9 @@ from .learning.structure.verbs import score as score
 from .models.annotation import Annotation as Annotation
 from .models.bayesian import BayesianNetwork as BayesianNetwork
 from .models.chain import Labeled as Labeled
+from .models.crf import LinearChainCRF as LinearChainCRF
 from .models.dynamic import DynamicNetwork as DynamicNetwork
 from .models.dynamic import previous as previous
-from .models.crf import LinearChainCRF as LinearChainCRF
 from .models.factor_graph import FactorGraph as FactorGraph
 from .models.fitted import FittedNetwork as FittedNetwork
 from .models.generation import random_bayesian_network as random_bayesian_network

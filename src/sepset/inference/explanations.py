@@ -93,9 +93,7 @@ class Explanation:
             states[list(observed)] = list(observed.values())
         if states.min() < 0:
             raise EvidenceError("An array needs the state of every site; leave out over=.")
-        # NumPy would turn labels of mixed types into text.
-        labels = np.array(sites.states, None if len({*map(type, sites.states)}) == 1 else object)
-        return labels.take(states).reshape(sites.shape)
+        return sites.at(0).labels(states).reshape(sites.shape)
 
     @property
     def log_probability(self) -> float:

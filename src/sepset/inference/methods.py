@@ -13,7 +13,6 @@ from sepset.errors import (
     ApproximationError,
     ModelError,
     OptionError,
-    TooLargeError,
     counted,
     listing,
 )
@@ -21,7 +20,7 @@ from sepset.inference.exact.problem import Given
 from sepset.inference.exact.sums import log_mass
 from sepset.kernels.compilation import clock
 from sepset.options import Option, Seed, checked_generator, chosen
-from sepset.resources import readable_bytes, stop_if_abandoned
+from sepset.resources import require_memory, stop_if_abandoned
 from sepset.variables import Variables
 
 LogZKind = Literal["exact", "estimate", "lower bound", "upper bound"]
@@ -68,12 +67,7 @@ class Budget:
         return np.random.default_rng(self.seed).integers(2**63, size=count)
 
     def require(self, needed: float, what: str, advice: str = "use a smaller model") -> None:
-        """Refuse before taking more bytes than are allowed. `what` is a plural noun."""
-        if needed > self.memory:
-            raise TooLargeError(
-                f"{what} need {readable_bytes(needed)}, and the memory allowed is "
-                f"{readable_bytes(self.memory)}. Raise memory=, or {advice}."
-            )
+        require_memory(needed, self.memory, what, advice)
 
 
 def warn_if_unconverged(method: "Method | Search", result: "Estimate | Found") -> None:
