@@ -119,3 +119,13 @@ def test_a_bad_token_is_located(model, rows, message):
 def test_a_bad_model_is_refused(build, message):
     with pytest.raises(ss.SepsetError, match=message):
         build()
+
+
+def test_any_string_may_name_an_attribute():
+    names = ["", "\0", "a\0b", "a", "b", "ab", "\ud800", "\xff", "é"]
+    weights = {(name, 1): at + 1.0 for at, name in enumerate(names)}
+    crf = ss.LinearChainCRF([0, 1], weights)
+    for known in names, names[3:], names[:1]:
+        odds = ss.infer(crf, [[name] for name in [*known, "ba"]]).smoothed
+        expected = [weights[name, 1] for name in known]
+        assert np.log(odds[:, 1] / odds[:, 0]) == pytest.approx([*expected, 0])

@@ -54,19 +54,21 @@ def fit(
     hidden, names, tokens, labels = _encoded(structure, rows)
     shape = len(names), (size := hidden.cardinality)
 
+    longest = int(np.diff(tokens.bounds).max())
+
     def require_room(pairs: int) -> None:
-        weights, longest = pairs + size * size, int(np.diff(tokens.bounds).max())
+        needed = options.bytes_for(weights := pairs + size * size) + 64 * size * longest
         advice = "leave out all_possible_states, or raise min_freq"
-        needed = options.bytes_for(weights) + 64 * size * longest
         require_memory(needed, allowed, f"{weights:,} weights", advice)
 
     require_room(len(names) * size if all_possible_states and not min_freq else 0)
     features, usage, start = selection.features(structure, tokens, labels, shape)
     require_room(len(features.labels))
     scaled = scaling(tokens, features, usage, size, 2 * c2 + c1)
-    best = minimize_penalized(
-        ChainMoments(tokens, labels, features, shape), start, c1, c2, options, scaled
-    )
+    moments = ChainMoments(tokens, labels, features, shape)
+    del tokens, usage
+    best = minimize_penalized(moments, start, c1, c2, options, scaled)
+    del moments, scaled
     transitions = np.zeros((size, size))
     values, transitions.flat[features.transitions] = np.split(best.weights, [len(features.labels)])
     weights = Weights(features.attributes, features.labels, values)
@@ -104,7 +106,11 @@ def _encoded(model: LinearChainCRF, rows: Iterable[Any]) -> tuple[Variable, Name
         tokens = matrix_tokens(sequences, len(names))
     else:
         numbers = defaultdict(count(len(names)).__next__, zip(names, count()))
-        tokens = named_tokens(sequences, lambda some: map(numbers.__getitem__, some), model.windows)
+        tokens = named_tokens(
+            sequences,
+            lambda some: np.fromiter(map(numbers.__getitem__, some), np.int32, len(some)),
+            model.windows,
+        )
         names = tuple(numbers)
     return hidden, names, tokens, label_codes(hidden, labels, tokens.bounds)
 

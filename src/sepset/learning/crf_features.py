@@ -89,7 +89,7 @@ def _seen_pairs(
 def _summed(cells: Integers, values: Floats) -> tuple[Integers, Floats]:
     import pandas as pd
 
-    places, distinct = pd.factorize(cells)
+    places, distinct = pd.factorize(cells, size_hint=1 << 14)
     return distinct, np.bincount(places, values, len(distinct))
 
 

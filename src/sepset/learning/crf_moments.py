@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Floats, Integers, starts
+from sepset.arrays import Codes, Floats, Integers, code_type, starts
 from sepset.inference.chains.passes import smoothed
 from sepset.kernels.features import Design, add_moments, set_scores
 from sepset.kernels.quads import padded_width
@@ -17,7 +17,7 @@ from sepset.resources import in_threads, stop_if_abandoned, thread_count
 _MOST_LISTED = 3
 """An attribute with more weights than this is quicker as a whole row."""
 _MOST_SHARDS = 16
-_WORK_FOR_A_SLOT = 32
+_WORK_FOR_A_SLOT = 64
 """A shard does this much for each slot of its table, so that adding the tables does not show."""
 
 
@@ -49,17 +49,14 @@ class ChainMoments:
         slots = np.where(listed, first + np.cumsum(listed) - 1, in_rows)
         self._links = first + listed.sum()
         self._slots = np.concatenate([slots, self._links + features.transitions])
-        self._table = np.zeros(self._links + count * count)
-        laid = in_threads(
-            lambda block: self._laid_out(tokens, labels, features, block),
-            blocks(tokens.bounds, count),
-        )
+        self._table = _aligned_zeros(self._links + count * count)
+        laid = [self._laid_out(tokens, labels, features, b) for b in blocks(tokens.bounds, count)]
         work = (len(tokens.attributes) + len(labels) * count) * width
         most = min(_MOST_SHARDS, len(laid), work // (_WORK_FOR_A_SLOT * self._table.size))
         shards = 1 << max(most, 1).bit_length() - 1
         self._shards = [laid[first::shards] for first in range(shards)]
         # Only a table for each thread is kept.
-        self._sums = np.empty((min(shards, thread_count()), len(self._table)))
+        self._sums = [_aligned_zeros(len(self._table)) for _ in range(min(shards, thread_count()))]
         self._observed = self._counted([block for block in laid if block.complete])
 
     def _laid_out(self, tokens: Tokens, labels: Codes, features: Features, block: slice) -> _Block:
@@ -75,7 +72,7 @@ class ChainMoments:
             rows[whole].astype(np.int32),
             values[whole] if len(values) else values,
             steps[entries],
-            features.labels[listed].astype(np.int32),
+            features.labels[listed].astype(code_type(self._count)),
             self._slots[listed].astype(np.int32),
             values[entries] if len(values) else values,
         )
@@ -121,3 +118,9 @@ class ChainMoments:
             add_moments(design, beliefs, table)
             stop_if_abandoned()
         return log_z, table
+
+
+def _aligned_zeros(length: int) -> Floats:
+    """They start on a cache line, so that no four of them straddle two."""
+    spare = np.zeros(length + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :][:length]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from sepset.arrays import Floats
+from sepset.arrays import Floats, Integers
 from sepset.learning.crf_features import Features, Usage
 from sepset.learning.penalized import Scaling
 from sepset.models.tokens import Tokens
@@ -12,8 +12,9 @@ from sepset.models.trellis import blocks
 
 _MOST_WHITENED = 2048
 _LEAST_FILL = 0.6
-_UNCERTAINTY = 0.1
+_UNCERTAINTY = 0.3
 """A guess at 1 - p for the right label, near the optimum."""
+_COMMON = 1.2
 _JITTER = 1e-9
 
 
@@ -28,8 +29,8 @@ def scaling(tokens: Tokens, features: Features, usage: Usage, size: int, ridge: 
     if not 0 < attributes <= _MOST_WHITENED or pairs < _LEAST_FILL * attributes * size:
         # Overlapping attributes leave many directions that only the penalty bends. A weight's own
         # curvature would make those far too slow, so it is met half way.
-        factors = 1 / np.where(once > 0, np.sqrt(once) * np.sqrt(always), 1.0)
-        return lambda vector: vector * factors
+        curvatures = np.where(once > 0, np.sqrt(once) * np.sqrt(always), 1.0)
+        return _by_attribute(curvatures, np.where(once > 0, once, 1.0), features.attributes)
     inverse, links = _inverse_gram(tokens, attributes, size, ridge), always[pairs:].copy()
 
     def whitened(vector: Floats) -> Floats:
@@ -39,6 +40,25 @@ def scaling(tokens: Tokens, features: Features, usage: Usage, size: int, ridge: 
         return np.append(table[features.labels, features.attributes], vector[pairs:] / links)
 
     return whitened
+
+
+def _by_attribute(curvatures: Floats, least: Floats, attributes: Integers) -> Scaling:
+    """Raising all the weights of an attribute together changes little, however common it is.
+
+    So each attribute's block is its diagonal less one outer product (Sherman and Morrison, 1950).
+    """
+    factors = 1 / curvatures
+    common = np.flatnonzero(curvatures[: len(attributes)] > _COMMON * least[: len(attributes)])
+    groups = np.unique(attributes[common], return_inverse=True)[1]
+    shares = 1 - least[common] * factors[common]
+    shares /= np.sqrt(np.bincount(groups, shares * least[common]))[groups]
+
+    def scaled(vector: Floats) -> Floats:
+        result = vector * factors
+        result[common] += shares * np.bincount(groups, shares * vector[common])[groups]
+        return result
+
+    return scaled
 
 
 def _inverse_gram(tokens: Tokens, attributes: int, size: int, ridge: float) -> Floats:

@@ -8,11 +8,12 @@ need twice the variables for L1.
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Floats
+from sepset.arrays import Floats, Records
 from sepset.convergence import warn_unconverged
 from sepset.errors import counted
 from sepset.learning.progress import progress
@@ -23,7 +24,7 @@ Moments = Callable[[Floats], tuple[float, Floats]]
 Scaling = Callable[[Floats], Floats]
 """Multiplies by a positive definite guess at the inverse of the objective's Hessian."""
 
-_PERIOD = 10
+_PERIOD = 5
 _SUFFICIENT_DECREASE = 1e-4
 _MOST_TRIALS = 50
 _ROUNDING = 1e-13
@@ -36,13 +37,13 @@ _WORKING_VECTORS = 20
 class LBFGS(Option, word="lbfgs"):
     """When the search for weights stops, and how many of its steps it remembers.
 
-    It has converged once ten iterations together gain at most `tol` times the objective (or `tol`,
+    It has converged once five iterations together gain at most `tol` times the objective (or `tol`,
     if that is below one). `tol=0` goes on to `max_iter`, or until rounding hides any gain.
     """
 
     max_iter: int = 1000
     tol: float = 1e-4
-    history: int = 6
+    history: int = 10
 
     def __post_init__(self) -> None:
         checked_count(self.max_iter, "max_iter", 1)
@@ -51,7 +52,7 @@ class LBFGS(Option, word="lbfgs"):
 
     def bytes_for(self, weights: int) -> int:
         """About how much memory a fit of so many weights takes."""
-        return 8 * weights * (2 * self.history + _WORKING_VECTORS)
+        return 8 * weights * (self.history + _WORKING_VECTORS)
 
 
 class Optimum(NamedTuple):
@@ -160,11 +161,14 @@ def _searched(
 
 
 class _History:
-    """The last few steps, and how the gradient changed along each."""
+    """The last few steps, and how the gradient changed along each.
+
+    They only steer, so single precision does. Each is held at unit length, to stay in its range.
+    """
 
     def __init__(self, scaling: Scaling, length: int) -> None:
         self._scaling, self._size = scaling, 1.0
-        self._pairs = deque[tuple[Floats, Floats, float]](maxlen=length)
+        self._pairs = deque[tuple[Records, Records, float, float]](maxlen=length)
 
     def add(self, before: _Point, after: _Point, orthant: bool) -> None:
         step, change = after.weights - before.weights, after.gradient - before.gradient
@@ -173,7 +177,8 @@ class _History:
             change *= step != 0
         # With unknown labels the objective is not convex, and a step may show no curvature.
         if (curvature := inner(step, change)) > 0:
-            self._pairs.append((step, change, curvature))
+            (moved, distance), (changed, amount) = _unit(step), _unit(change)
+            self._pairs.append((moved, changed, curvature / distance / amount, distance / amount))
             self._size = curvature / inner(change, self._scaling(change))
         else:
             self._size *= 2
@@ -186,12 +191,22 @@ class _History:
 
     def direction(self, slope: Floats) -> Floats:
         """The two-loop recursion."""
-        direction, shares, work = -slope, [], np.empty_like(slope)
-        for step, change, curvature in reversed(self._pairs):
-            shares.append(inner(step, direction) / curvature)
+        if not self._pairs or not slope.any():
+            return -self._size * self._scaling(slope)
+        (direction, steepness), shares = _unit(slope), []
+        work = np.empty_like(direction)
+        for step, change, cosine, _ in reversed(self._pairs):
+            shares.append(inner(step, direction) / cosine)
             direction -= np.multiply(change, shares[-1], out=work)
-        np.multiply(self._scaling(direction), self._size, out=direction)
-        for step, change, curvature in self._pairs:
-            share = shares.pop() - inner(change, direction) / curvature
+        # Lengths are now counted in those of the last step.
+        reach = self._pairs[-1][3]
+        np.multiply(self._scaling(direction), self._size / reach, out=direction)
+        for step, change, cosine, ratio in self._pairs:
+            share = shares.pop() * ratio / reach - inner(change, direction) / cosine
             direction += np.multiply(step, share, out=work)
-        return direction
+        return np.multiply(direction, -steepness * reach, dtype=np.float64)
+
+
+def _unit(vector: Floats) -> tuple[Records, float]:
+    length = sqrt(inner(vector, vector)) or 1.0
+    return np.multiply(vector, 1 / length, out=np.empty(len(vector), np.float32)), length

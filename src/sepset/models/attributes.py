@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
-from itertools import chain
+from functools import reduce
 from numbers import Real
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ def attributes_of(tokens: list[Any]) -> Attributes:
     Attributes(counts=[1, 3], names=['bias', 'word:the', 'length', 'next:tags:NN'], values={2: 3.0})
     """
     if {list, tuple}.issuperset(map(type, tokens)):
-        names = list(chain.from_iterable(tokens))
+        names: list[str] = reduce(iadd, tokens, [])
         with suppress(TypeError):
             # The quickest test that all are strings.
             "".join(names)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import compress, repeat
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from sepset.variables import Label, Variable
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from sepset.models.vocabulary import Vocabulary
 
 Names = tuple[str, ...] | range
 """Those of a model's attributes, or the columns of its matrices."""
@@ -147,14 +149,15 @@ class LinearChainCRF(ChainModel[Tokens]):
         return pd.DataFrame({"attribute": names, "label": states, "weight": values[order]})
 
     @cached_property
-    def _positions(self) -> dict[Any, int]:
-        return {name: position for position, name in enumerate(self.attributes)}
+    def _vocabulary(self) -> Vocabulary:
+        from sepset.models.vocabulary import Vocabulary
+
+        return Vocabulary(cast("tuple[str, ...]", self.attributes))
 
     def encode(self, sequences: Sequence[Any]) -> Tokens:
         if isinstance(self.attributes, range):
             return matrix_tokens(sequences, len(self.attributes))
-        position = self._positions.get
-        return named_tokens(sequences, lambda names: map(position, names, repeat(-1)), self.windows)
+        return named_tokens(sequences, self._vocabulary.positions, self.windows)
 
     def trellis(self, observations: Tokens, block: slice) -> Trellis:
         from sepset.kernels.features import add_scores

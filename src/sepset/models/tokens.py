@@ -51,7 +51,7 @@ def matrix_width(sequences: Sequence[Any]) -> int | None:
 
 def named_tokens(
     sequences: Sequence[Any],
-    numbers: Callable[[list[str]], Iterable[int]],
+    numbers: Callable[[list[str]], Codes],
     windows: Windows | None,
 ) -> Tokens:
     """`numbers` gives the position of each name. Few new names are held at a time."""
@@ -73,7 +73,7 @@ def named_tokens(
         if given := found.values:
             places = np.fromiter(given, int) + sum(map(len, parts))
             valued.append((places, np.fromiter(given.values(), float)))
-        parts.append(np.fromiter(numbers(found.names), np.int32, len(found.names)))
+        parts.append(numbers(found.names).astype(np.int32))
     attributes = np.concatenate(parts)
     values = np.ones(len(attributes)) if valued else ALL_ONES
     for places, each in valued:
