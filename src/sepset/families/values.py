@@ -1,6 +1,7 @@
 """Users' observations as one array, whose first axis runs over them."""
 
 import struct
+from collections import deque
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain
@@ -59,14 +60,15 @@ def _as_array(runs: Sequence[Any], count: int) -> Records:
     first = next((cell for run in runs for cell in run if not is_gap(cell)), None)
     if not isinstance(first, _ROWS):
         return _packed(runs, count, {type(first)})
-    rows, width = list(chain.from_iterable(runs)), len(first)
+    rows, width = runs[0] if len(runs) == 1 else list(chain.from_iterable(runs)), len(first)
     if not set(map(type, rows)).issubset(_ROWS):
         rows = [(None,) * width if is_gap(row) else row for row in rows]
         if not all(isinstance(row, _ROWS) for row in rows):
             return np.fromiter(chain.from_iterable(runs), object, count)
-    if set(map(len, rows)) != {width}:
+    if set(map(len, rows)) != {width} or not width:
         return np.fromiter(chain.from_iterable(runs), object, count)
-    cells = list(chain.from_iterable(rows))
+    cells: list[Any] = []
+    deque(map(cells.extend, rows), maxlen=0)
     return _packed([cells], len(cells), set(map(type, first))).reshape(count, width)
 
 

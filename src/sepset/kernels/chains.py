@@ -1,9 +1,10 @@
 """Forward-backward over sequences that lie end to end.
 
 Rows of states are padded to fours. A sequence runs in linear numbers, scaled at each step, for as
-long as that is proved to lose nothing: no state may be predicted a mass so small that what has
-underflowed could matter to it. Otherwise the sequence starts again in logs, where each
-prediction is still a linear sum unless that is too small.
+long as that is proved to lose nothing: either no state is predicted a mass so small that what has
+underflowed could matter to it, or a bound on that loss, filtered along with the beliefs, stays
+negligible. Otherwise the sequence starts again in logs, where each prediction is still a linear sum
+unless that is too small.
 """
 
 from math import exp, inf, log
@@ -33,6 +34,9 @@ HELD_STEPS = 32
 
 _LEAST_PREDICTION = 1e-200
 """From normalised logs, a linear prediction this large has lost nothing to underflow."""
+
+_MOST_LOSS = 1e200
+"""Losses are in units of 1e-300, which is more than one step can lose to underflow."""
 
 _WORK_IN_A_CALL = 1 << 27
 
@@ -107,7 +111,7 @@ def steps_in_a_call(width: int, logs: bool) -> int:
 
 @kernel
 def forward(chain: Chain, cursor: Integers, end: int, work: Floats) -> None:
-    """Filter from the cursor, for a while or until sequence `end`. `work` has two padded rows."""
+    """Filter from the cursor, for a while or until sequence `end`. `work` has 3 padded rows."""
     bounds, width, done = chain.bounds, chain.beliefs.shape[1], 0.0
     while cursor[SEQUENCE] < end and done < 1.0:
         sequence, first = cursor[SEQUENCE], cursor[STEP]
@@ -119,16 +123,18 @@ def forward(chain: Chain, cursor: Integers, end: int, work: Floats) -> None:
         if chain.in_logs[sequence]:
             if not _forward_in_logs(chain, sequence, first, last, work):
                 cursor[STEP] = bounds[sequence + 1]
-        elif not _forward(chain, sequence, first, last):
+        elif not _forward(chain, sequence, first, last, work):
             chain.in_logs[sequence], cursor[STEP] = True, bounds[sequence]
         cursor[SEQUENCE] += cursor[STEP] == bounds[sequence + 1]
 
 
 @subroutine
-def _forward(chain: Chain, sequence: int, first: int, last: int) -> bool:
+def _forward(chain: Chain, sequence: int, first: int, last: int, work: Floats) -> bool:
+    """`work` holds the bound on each belief's loss, its prediction, and whether it is in use."""
     beliefs, emissions, start = chain.beliefs, chain.emissions, chain.bounds[sequence]
     count, width, product, logs = len(chain.log_start), beliefs.shape[1], 1.0, 0.0
     scale = chain.scales[first - 1] if first > start else 1.0
+    bounding = first > start and work[2, 0] > 0.0
     for step in range(first, last):
         at, row = step * width, emission_row(chain.rows, step)
         if step > start:
@@ -145,11 +151,13 @@ def _forward(chain: Chain, sequence: int, first: int, last: int) -> bool:
                 return False
             scale = chain.scales[unsigned(step)]
             continue
-        if step > start and not chain.mixing:
+        if step > start and not chain.mixing and not bounding:
             for state in range(count):
                 predicted = beliefs[unsigned(step), unsigned(state)] * scale
-                if predicted < LEAST_MASS and (predicted > 0.0 or not chain.exact_zeros):
-                    return False
+                bounding |= predicted < LEAST_MASS and (predicted > 0.0 or not chain.exact_zeros)
+            for j in range(0, width if bounding else 0, 4):
+                store(work, j, quad(1.0 + (chain.scales[step - 2] if step > start + 1 else 1.0)))
+        loss = _bound_losses(chain, row, scale, work) if bounding else 0.0
         # Scaling by the last step's total keeps this one's division off the critical path.
         sums = quad(0.0)
         for j in range(0, width, 4):
@@ -157,14 +165,27 @@ def _forward(chain: Chain, sequence: int, first: int, last: int) -> bool:
             store(beliefs, at + j, joint)
             sums = sums + joint
         mass = total(sums)
-        if not mass >= LEAST_MASS:
+        if not mass >= LEAST_MASS or loss > _MOST_LOSS * mass:
             return False
         chain.scales[unsigned(step)] = scale = 1.0 / mass
         product, logs = product * mass, logs + chain.log_emission_scales[unsigned(row)]
         if not 1e-200 < product < 1e200:
             product, logs = 1.0, logs + log(product)
     chain.log_masses[sequence] += logs + log(product)
+    work[2, 0] = bounding
     return True
+
+
+@inlined
+def _bound_losses(chain: Chain, row: int, scale: float, work: Floats) -> float:
+    """Carry the losses through a step as beliefs are, and add its own. Gives their total."""
+    count, width, sums = len(chain.log_start), chain.beliefs.shape[1], quad(0.0)
+    set_sums(work, width, chain.transitions, 0, work, 0, 1, count, width)
+    for j in range(0, width, 4):
+        carried = load(work, width + j) * (load(chain.emissions, row * width + j) * scale)
+        store(work, j, carried + (1.0 + scale))
+        sums = sums + load(work, j)
+    return total(sums)
 
 
 @subroutine

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import logsumexp
 
 from sepset.arrays import starts
+from sepset.inference.chains import passes
 from sepset.inference.chains.passes import filtered, run_forward, smoothed
 from sepset.inference.chains.paths import best_paths, draw_paths, ranked_paths
 from sepset.kernels.chains import exponentiate
@@ -143,3 +144,18 @@ def test_a_tiny_start_stays_in_linear_numbers():
     assert not run_forward(trellis).in_logs.any()
     expected = np.exp(values - logsumexp(values)) @ paths
     np.testing.assert_allclose(smoothed(trellis).states[:, 1], expected)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sparse_transitions_with_sharp_emissions_agree_with_logs(seed, monkeypatch):
+    """A ring of well separated states: beliefs underflow at every step, and at times it matters."""
+    rng, moves = np.random.default_rng(seed), np.full((6, 6), -np.inf)
+    moves[range(6), range(6)], moves[range(6), np.roll(range(6), -1)] = -0.1, -2.3
+    truth = np.cumsum(rng.choice([0, 1, 3], 600, p=[0.9, 0.1 - seed % 2 / 100, seed % 2 / 100])) % 6
+    logs = -((rng.normal(truth * (3 + seed))[:, None] - np.arange(6) * (3 + seed)) ** 2) / 2
+    trellis = Trellis(np.zeros(6), moves, logs, np.array([0, 250, 600]))
+    assert seed % 2 or not run_forward(trellis).in_logs.any()
+    found, prepared = smoothed(trellis, pairs=True), passes._prepared
+    monkeypatch.setattr(passes, "_prepared", lambda trellis, _: prepared(trellis, True))
+    for ours, in_logs in zip(found, smoothed(trellis, pairs=True), strict=True):
+        np.testing.assert_allclose(ours, in_logs, 1e-9, 1e-90)

@@ -89,7 +89,7 @@ def smoothed(trellis: Trellis, weights: Floats | None = None, pairs: bool = Fals
 
 def _forward(chain: Chain, block: slice) -> None:
     cursor = np.array([block.start, chain.bounds[block.start]])
-    work = np.empty((2, chain.beliefs.shape[1]))
+    work = np.empty((3, chain.beliefs.shape[1]))
     while cursor[SEQUENCE] < block.stop:
         chains.forward(chain, cursor, block.stop, work)
         stop_if_abandoned()
@@ -104,7 +104,6 @@ def _prepared(trellis: Trellis, logs: bool) -> Chain:
     transitions[1] = transitions[0].T
     emissions, scales, emission_depth = _exponentiated(trellis.log_emissions)
     start, start_scale, start_depth = _exponentiated(trellis.log_start[None])
-    # The first beliefs span the depths of the start and of an emission together.
     exact_zeros = min(depth, emission_depth, start_depth) >= chains.LEAST_LOG
     return Chain(
         frozen(trellis.log_start), frozen(trellis.log_transitions), frozen(trellis.log_emissions),

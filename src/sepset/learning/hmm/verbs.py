@@ -27,7 +27,7 @@ from sepset.variables import Variable
 
 __all__ = ["fit"]
 
-_FEW_CELLS, _RESTARTS_ON_FEW = 50_000, 9
+_FEW_CELLS, _RESTARTS_ON_FEW, _FURTHER_ITERATIONS = 50_000, 9, 20
 
 
 def fit(
@@ -77,7 +77,7 @@ def _best_run(runs: Runs, em: EM, seed: int, few: bool) -> Outcome[HiddenMarkovM
     thorough = few and em.restarts is None and not runs.has_a_start
     options = replace(em, restarts=_RESTARTS_ON_FEW) if thorough else em
     best = run_em(runs, options, seed, sound=lambda each: not each.emission.spurious)
-    further = min(len(best.trace), em.max_iter - len(best.trace))
+    further = min(_FURTHER_ITERATIONS, em.max_iter - len(best.trace))
     if not thorough or not further:
         return best
     last = run_em(replace(runs, model=best.parameters, informed=True), EM(further, 0), seed)
