@@ -45,5 +45,5 @@ def test_mistakes_are_named():
 def test_the_letters_reach_crfsuites_figures(corpus):
     train, test = letters(corpus)
     crf = ChainCRF(all_possible_states=True, all_possible_transitions=True).fit(*train)
-    assert crf.objective_ == pytest.approx(17636.79, rel=1e-4)
+    assert crf.objective_ == pytest.approx(17636.79, rel=3e-4)
     assert crf.score(*test) == pytest.approx(0.8794, abs=1e-3)

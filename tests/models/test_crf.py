@@ -46,9 +46,12 @@ def test_the_verbs_agree_with_enumeration_and_ignore_new_attributes():
 def test_tokens_mean_what_they_do_in_python_crfsuite():
     token = {"a": 2, "b": "x", "c": False, "d": {"e": b"y", "f": ["g"]}, "h": {"j", "i"}}
     expected = {"a": 2, "b:x": 1, "c": 0, "d:e:y": 1, "d:f:g": 1, "h:i": 1, "h:j": 1}
-    found = attributes_of([token])
-    named = [(name, found.values.get(at, 1)) for at, name in enumerate(found.names)]
-    assert named == list(expected.items())
+    for keys in "abcdh", "abc", "ac", "b":
+        found = attributes_of([{key: token[key] for key in keys}])
+        values = dict(zip(found.places, found.values, strict=True))
+        named = [(name, values.get(at, 1)) for at, name in enumerate(found.listed())]
+        assert named == [item for item in expected.items() if item[0][0] in keys]
+    assert attributes_of([{"a": "\0", "b": "c"}]).listed() == ["a:\0", "b:c"]
 
 
 def test_a_frame_is_read_by_its_headings():

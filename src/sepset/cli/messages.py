@@ -49,6 +49,8 @@ _HINTS = {
     "Drop it, or give its cuts=": "--drop it, or give its --cuts",
     "bins= must be": "--bins must be",
     # Learning
+    **{f"{name}, unless it is 0,": f"--{name}, unless it is 0," for name in ("c1", "c2")},
+    "Raise --memory, or leave out all_possible_states, or raise min_freq": "Use fewer templates",
     **{
         f"{name}= takes one of": f"--{name} takes one of"
         for name in ("method", "score", "prior", "binning", "test")

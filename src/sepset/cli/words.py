@@ -32,6 +32,8 @@ def open_model(word: str) -> Model:
         raise UsageError(
             f"{word!r} holds a {type(model).__name__}, a model of sequences, which this command "
             "does not take. Open it in Python with sepset.read, where unroll gives a general model."
+            + " 'sepset tag' labels column files with it."
+            * bool(getattr(model, "windows", None))
         )
     return model
 

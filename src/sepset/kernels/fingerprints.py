@@ -12,7 +12,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 def set_fingerprints(
     text: NDArray[np.uint8], separator: int, seed: int, prints: NDArray[np.uint64]
 ) -> None:
-    """`text` holds as many names as there are `prints`, with the separator between them."""
+    """The separator follows each name in `text`, and `prints` has one place to spare."""
     name = unsigned(0)
     state = first = unsigned(seed + 1) * _ODD
     prints[0] = first

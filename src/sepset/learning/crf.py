@@ -14,6 +14,7 @@ from sepset.learning.crf_features import Selection
 from sepset.learning.crf_moments import ChainMoments
 from sepset.learning.crf_scaling import scaling
 from sepset.learning.penalized import LBFGS, minimize_penalized
+from sepset.models.attributes import Attributes
 from sepset.models.chain import Labeled, label_codes, split_labels
 from sepset.models.crf import LinearChainCRF, Names, Weights
 from sepset.models.tokens import Tokens, matrix_tokens, matrix_width, named_tokens
@@ -106,11 +107,11 @@ def _encoded(model: LinearChainCRF, rows: Iterable[Any]) -> tuple[Variable, Name
         tokens = matrix_tokens(sequences, len(names))
     else:
         numbers = defaultdict(count(len(names)).__next__, zip(names, count()))
-        tokens = named_tokens(
-            sequences,
-            lambda some: np.fromiter(map(numbers.__getitem__, some), np.int32, len(some)),
-            model.windows,
-        )
+
+        def numbered(found: Attributes) -> Codes:
+            return np.fromiter(map(numbers.__getitem__, found.listed()), np.int32)
+
+        tokens = named_tokens(sequences, numbered, model.windows)
         names = tuple(numbers)
     return hidden, names, tokens, label_codes(hidden, labels, tokens.bounds)
 

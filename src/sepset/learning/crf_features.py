@@ -52,7 +52,7 @@ class Selection:
         # Any transition may hide beside an unknown label.
         fewest = self.min_freq or not (self.all_possible_transitions or (labels < 0).any())
         linked = np.flatnonzero((counts >= fewest) | (links != 0))
-        frequencies = np.append(_at(cells, seen, totals), counts[linked])
+        frequencies = np.append(_at(cells, seen, totals), counts[linked].astype(np.float64))
         start = np.append(_at(cells, old_cells, old.values), links[linked])
         return Features(*np.divmod(cells, size), linked), Usage(frequencies, magnitudes), start
 
@@ -90,7 +90,7 @@ def _summed(cells: Integers, values: Floats) -> tuple[Integers, Floats]:
     import pandas as pd
 
     places, distinct = pd.factorize(cells, size_hint=1 << 14)
-    return distinct, np.bincount(places, values, len(distinct))
+    return distinct, np.bincount(places, values, len(distinct)).astype(np.float64, copy=False)
 
 
 def _at(wanted: Integers, cells: Integers, values: Floats) -> Floats:

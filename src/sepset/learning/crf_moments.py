@@ -85,7 +85,7 @@ class ChainMoments:
         for design, bounds, labels, _ in complete:
             add_moments(design, (labels[:, None] == np.arange(self._width)).astype(float), table)
             table[self._links :] += transition_counts(labels, bounds, self._count)
-        return table[self._slots]
+        return np.take(table, self._slots)
 
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
         self._table[self._slots] = weights

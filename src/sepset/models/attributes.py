@@ -1,6 +1,6 @@
 """The named attributes of tokens, in the forms that python-crfsuite takes."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import reduce
 from numbers import Real
@@ -11,14 +11,23 @@ import numpy as np
 
 from sepset.errors import DataError
 
+END = "\0"
+
+_PLAIN = {str, bool, int, float, np.float64}
+
 
 class Attributes(NamedTuple):
     """Those of some tokens, end to end."""
 
     counts: list[int]
-    names: list[str]
-    values: dict[int, float]
-    """By position among the names. Any other value is one."""
+    names: list[str] | str
+    """Or one text with END after each, which saves making a string for each."""
+    places: Sequence[int] = ()
+    values: Sequence[float] = ()
+    """Those at these places among the names. Any other is one."""
+
+    def listed(self) -> list[str]:
+        return self.names.split(END)[:-1] if isinstance(self.names, str) else self.names
 
 
 class TokenError(DataError):
@@ -30,25 +39,46 @@ class TokenError(DataError):
 def attributes_of(tokens: list[Any]) -> Attributes:
     """A string value joins its key, and so do the keys of whatever is nested.
 
-    >>> attributes_of([["bias"], {"word": "the", "length": 3, "next": {"tags": ["NN"]}}])
-    Attributes(counts=[1, 3], names=['bias', 'word:the', 'length', 'next:tags:NN'], values={2: 3.0})
+    >>> found = attributes_of([["bias"], {"word": "the", "size": 3, "next": {"tags": ["NN"]}}])
+    >>> found.listed(), found.places, found.values
+    (['bias', 'word:the', 'size', 'next:tags:NN'], [2], [3.0])
     """
-    if {list, tuple}.issuperset(map(type, tokens)):
-        names: list[str] = reduce(iadd, tokens, [])
-        with suppress(TypeError):
-            # The quickest test that all are strings.
-            "".join(names)
-            return Attributes(list(map(len, tokens)), names, {})
-    found, before = Attributes([], [], {}), 0
+    kinds = set(map(type, tokens))
+    # Joining raises this at a name that is no string, which the plain way below then reports.
+    with suppress(TypeError):
+        if kinds <= {list, tuple}:
+            "".join(names := reduce(iadd, tokens, list[str]()))
+            return Attributes(list(map(len, tokens)), names)
+        if kinds == {dict} and (found := _of_flat_dicts(tokens)):
+            return found
+    ends, names, values = [0], [], dict[int, float]()
     for step, token in enumerate(tokens):
         try:
-            _add(token, "", found.names, found.values)
+            _add(token, "", names, values)
         except TokenError as error:
             error.step = step
             raise
-        found.counts.append(len(found.names) - before)
-        before = len(found.names)
-    return found
+        ends.append(len(names))
+    return Attributes(np.diff(ends).tolist(), names, list(values), list(values.values()))
+
+
+def _of_flat_dicts(tokens: list[dict[str, Any]]) -> Attributes | None:
+    """The usual case, without a line of Python for each string."""
+    cells: list[Any] = reduce(iadd, map(dict.values, tokens), [])
+    if not (kinds := set(map(type, cells))) <= _PLAIN:
+        return None
+    keys, counts = reduce(iadd, tokens, list[str]()), list(map(len, tokens))
+    if str not in kinds:
+        "".join(keys)
+        return Attributes(counts, keys, range(len(keys)), cells)
+    parts = ["", ":", "", END] * len(keys)
+    parts[::4], parts[2::4] = keys, cells
+    places = [at for at, cell in enumerate(cells) if type(cell) is not str] if kinds - {str} else []
+    for at in places:
+        parts[4 * at + 1] = parts[4 * at + 2] = ""
+    if (text := "".join(parts)).count(END) > len(keys):
+        return None
+    return Attributes(counts, text, places, [cells[at] for at in places])
 
 
 def _add(token: Any, prefix: str, names: list[str], values: dict[int, float]) -> None:

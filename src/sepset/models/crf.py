@@ -125,7 +125,7 @@ class LinearChainCRF(ChainModel[Tokens]):
         rows, labels, values = (each[weights.values != 0] for each in weights)
         counts = np.bincount(rows, minlength=len(names))
         if named and not counts.all():
-            names, counts = tuple(compress(names, counts.tolist())), counts[counts > 0]
+            names, counts = tuple(map(str, compress(names, counts.tolist()))), counts[counts > 0]
         self._set(hidden=hidden, attributes=names, transitions=links, windows=windows)
         self._set(_starts=starts(counts), _labels=labels.astype(np.int32), _values=values)
 
@@ -157,17 +157,17 @@ class LinearChainCRF(ChainModel[Tokens]):
     def encode(self, sequences: Sequence[Any]) -> Tokens:
         if isinstance(self.attributes, range):
             return matrix_tokens(sequences, len(self.attributes))
-        return named_tokens(sequences, self._vocabulary.positions, self.windows)
+        return named_tokens(
+            sequences, lambda found: self._vocabulary.positions(found.names), self.windows
+        )
 
     def trellis(self, observations: Tokens, block: slice) -> Trellis:
         from sepset.kernels.features import add_scores
 
         bounds, size = observations.bounds[block.start : block.stop + 1], self.hidden.cardinality
-        scores, tokens = (
-            np.zeros((bounds[-1] - bounds[0], size)),
-            map(frozen, observations.entries(block)),
-        )
-        add_scores(*tokens, self._starts, self._labels, self._values, scores)
+        scores = np.zeros((bounds[-1] - bounds[0], size))
+        ends, attributes, values = map(frozen, observations.entries(block))
+        add_scores(ends, attributes, values, self._starts, self._labels, self._values, scores)
         return Trellis(np.zeros(size), self.transitions, scores, bounds - bounds[0])
 
     def __eq__(self, other: object) -> bool:
@@ -187,7 +187,7 @@ class LinearChainCRF(ChainModel[Tokens]):
         return (
             f"LinearChainCRF({counted(self.hidden.cardinality, 'label')}, "
             f"{counted(len(self.attributes), 'attribute')}, "
-            f"{counted(len(self._values) + np.count_nonzero(self.transitions), 'weight')})"
+            f"{counted(len(self._values) + len(self.transitions.nonzero()[0]), 'weight')})"
         )
 
 

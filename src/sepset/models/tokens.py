@@ -8,7 +8,7 @@ import numpy as np
 
 from sepset.arrays import Codes, Floats, Integers, starts
 from sepset.errors import DataError
-from sepset.models.attributes import TokenError, attributes_of
+from sepset.models.attributes import Attributes, TokenError, attributes_of
 from sepset.models.chain import locate
 from sepset.models.trellis import blocks
 from sepset.models.windows import Windows
@@ -51,7 +51,7 @@ def matrix_width(sequences: Sequence[Any]) -> int | None:
 
 def named_tokens(
     sequences: Sequence[Any],
-    numbers: Callable[[list[str]], Codes],
+    numbers: Callable[[Attributes], Codes],
     windows: Windows | None,
 ) -> Tokens:
     """`numbers` gives the position of each name. Few new names are held at a time."""
@@ -70,10 +70,10 @@ def named_tokens(
         except TokenError as error:
             raise _located(bounds, bounds[block.start], error) from None
         counts += found.counts
-        if given := found.values:
-            places = np.fromiter(given, int) + sum(map(len, parts))
-            valued.append((places, np.fromiter(given.values(), float)))
-        parts.append(numbers(found.names).astype(np.int32))
+        if found.places:
+            places = np.array(found.places) + sum(map(len, parts))
+            valued.append((places, np.array(found.values, np.float64)))
+        parts.append(numbers(found).astype(np.int32))
     attributes = np.concatenate(parts)
     values = np.ones(len(attributes)) if valued else ALL_ONES
     for places, each in valued:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from sepset.arrays import Integers, Records
 from sepset.kernels.fingerprints import set_fingerprints
+from sepset.models.attributes import END
 
-_NOT_IN_UTF_8 = 0xFF
+_NOT_IN_UTF_8 = b"\xff"
 
 
 class Vocabulary:
@@ -25,17 +26,18 @@ class Vocabulary:
                 break
 
     def positions(self, names: Sequence[str]) -> Integers:
-        """-1 for a name that is not known."""
+        """-1 for a name that is not known. One text stands for names that each have END after."""
         return self._index.get_indexer(pd.Index(self._fingerprints(names)))
 
     def _fingerprints(self, names: Sequence[str]) -> Records:
-        text, separator = _bytes("\0".join(names)), 0
-        if len(text) - np.count_nonzero(np.frombuffer(text, np.uint8)) >= len(names):
-            text, separator = bytes([_NOT_IN_UTF_8]).join(map(_bytes, names)), _NOT_IN_UTF_8
-        prints = np.empty(len(names), np.uint64)
-        if names:
-            set_fingerprints(np.frombuffer(text, np.uint8), separator, self._seed, prints)
-        return prints
+        text, end = _bytes(names if isinstance(names, str) else END.join(names) + END), ord(END)
+        ends = len(text) - np.count_nonzero(np.frombuffer(text, np.uint8))
+        if not isinstance(names, str) and ends != len(names):
+            text = b"".join(_bytes(name) + _NOT_IN_UTF_8 for name in names)
+            end, ends = ord(_NOT_IN_UTF_8), len(names)
+        prints = np.empty(ends + 1, np.uint64)
+        set_fingerprints(np.frombuffer(text, np.uint8), end, self._seed, prints)
+        return prints[:-1]
 
 
 def _bytes(text: str) -> bytes:

@@ -23,8 +23,8 @@ def _shape(word: str) -> str:
 _VIEWS: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
     "shape": _shape,
-    **{f"prefix{n}": lambda word, n=n: word[:n].lower() for n in range(1, 6)},  # type: ignore[misc]
-    **{f"suffix{n}": lambda word, n=n: word[-n:].lower() for n in range(1, 6)},  # type: ignore[misc]
+    **{f"prefix{n}": lambda word, n=n: word[:n].lower() for n in range(1, 6)},
+    **{f"suffix{n}": lambda word, n=n: word[-n:].lower() for n in range(1, 6)},
 }
 _TERM = re.compile(r"(\d{1,4})\[([-+]?\d{1,2})\](?:\.(\w+))?")
 _OF_WORDS = (
@@ -102,4 +102,4 @@ class Windows:
             )
             error.step = step
             raise error
-        return cells  # type: ignore[no-any-return]
+        return cells
