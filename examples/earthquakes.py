@@ -27,9 +27,8 @@ def main() -> None:
     ]
     for each in models:
         rates = ", ".join(f"{rate:.3f}" for rate in sorted(each.emission.rates))
-        print(
-            f"{len(each.states):6} {each.log_likelihood:15.4f} {each.aic:7.1f} {each.bic:7.1f}  {rates}"
-        )
+        scores = f"{each.log_likelihood:15.4f} {each.aic:7.1f} {each.bic:7.1f}"
+        print(f"{len(each.states):6} {scores}  {rates}")
 
     model, year = min(models, key=lambda each: each.aic), arguments.first_year
     print(f"\nThe most probable regimes, with the {len(model.states)} states that AIC prefers:")

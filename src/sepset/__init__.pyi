@@ -87,6 +87,9 @@ from .graphs.pdag import PDAG as PDAG
 from .graphs.pdag import equivalence_class as equivalence_class
 from .graphs.undirected import UndirectedGraph as UndirectedGraph
 from .inference.automatic import Approximate as Approximate
+from .inference.chains.forecasts import Forecast as Forecast
+from .inference.chains.forecasts import HiddenMarkovPosterior as HiddenMarkovPosterior
+from .inference.chains.online import HiddenMarkovFilter as HiddenMarkovFilter
 from .inference.chains.results import ChainPosterior as ChainPosterior
 from .inference.chains.results import Path as Path
 from .inference.decoding.neighborhoods import NeighborhoodSearch as NeighborhoodSearch

@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 from math import log
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -117,11 +116,11 @@ class HMM(BaseEstimator):
 
 
 def _seed(random_state: Any) -> int:
-    if isinstance(random_state, Integral):
-        return checked_count(random_state, "random_state", 0)
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31))
-    return int(check_random_state(random_state).randint(2**31 - 1))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    return checked_count(random_state, "random_state", 0)
 
 
 def _sequences(X: Any, lengths: Any) -> tuple[list[Any], bool]:
@@ -130,6 +129,8 @@ def _sequences(X: Any, lengths: Any) -> tuple[list[Any], bool]:
         sizes = np.asarray(lengths)
         if sizes.ndim != 1 or sizes.dtype.kind not in "iu" or (sizes < 0).any():
             raise DataError("lengths takes a count for each sequence. Labels go in a Labeled.")
+        if not hasattr(X, "__len__"):
+            raise DataError("With lengths, X is one array of all the observations.")
         if sizes.sum() != len(X):
             raise DataError(f"The lengths add up to {sizes.sum():,}, but X has {len(X):,} steps.")
         return _cut(X.to_numpy() if hasattr(X, "to_numpy") else X, starts(sizes)), False

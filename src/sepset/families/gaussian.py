@@ -13,7 +13,7 @@ from sepset.families.family import Family
 from sepset.families.moments import Moments
 from sepset.families.normals import Normals
 from sepset.families.parameters import checked, ratio, spread_over
-from sepset.families.values import as_numbers
+from sepset.families.values import LARGEST, as_numbers
 from sepset.options import checked_flag, checked_number
 
 _FEW = 0.02
@@ -55,7 +55,7 @@ class Gaussian(Family, word="gaussian"):
         if (means is None) != (covariances is None):
             raise ModelError("A Gaussian takes both means and covariances, or neither.")
         if means is not None and covariances is not None:
-            centers = checked(means, "Gaussian means")
+            centers = checked(means, "Gaussian means", (1, 2), -LARGEST, LARGEST)
             spreads = _checked_spreads(covariances, centers.shape, diagonal)
             diagonal = spreads.ndim == centers.ndim == 2
         if min_variance is not None:

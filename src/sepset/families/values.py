@@ -13,7 +13,7 @@ from sepset.arrays import Flags, Floats, Integers, Records, starts
 from sepset.errors import DataError, counted
 
 _ROWS = list, tuple, np.ndarray
-_LARGEST = 1e150  # so that no square overflows
+LARGEST = 1e150  # so that no square overflows
 
 
 class ObservationError(DataError):
@@ -121,8 +121,8 @@ def as_numbers(values: Records, width: int | None = None) -> Floats:
                 place // columns.shape[1],
             )
     numbers = np.ascontiguousarray(columns, np.float64)
-    if numbers.size and not -_LARGEST < numbers.min() <= numbers.max() < _LARGEST:
-        refuse(numbers, np.abs(numbers) >= _LARGEST, "is too large; a gap is None or NaN")
+    if numbers.size and not -LARGEST < numbers.min() <= numbers.max() < LARGEST:
+        refuse(numbers, np.abs(numbers) >= LARGEST, "is too large; a gap is None or NaN")
     return numbers
 
 
