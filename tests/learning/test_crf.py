@@ -67,7 +67,9 @@ def test_the_value_is_the_enumerated_one_and_the_gradient_its_slope(size, hidden
     # Some attributes get whole rows, and others a few listed weights.
     pairs = (rng.random((4, size)) < [[1], [0.7], [0.2], [0.1]]).nonzero()
     links = np.flatnonzero(rng.random(size * size) < 0.7)
-    moments = ChainMoments(tokens, labels, Features(*pairs, links), (4, size))
+    moments = ChainMoments(
+        tokens, labels, Features(pairs[0], pairs[1].astype(np.int8), links), (4, size)
+    )
     point = rng.normal(size=len(pairs[0]) + len(links))
     weights, transitions = np.zeros((4, size)), np.zeros((size, size))
     weights[pairs], transitions.flat[links] = np.split(point, [len(pairs[0])])

@@ -66,8 +66,9 @@ def fit(
     features, usage, start = selection.features(structure, tokens, labels, shape)
     require_room(len(features.labels))
     scaled = scaling(tokens, features, usage, size, 2 * c2 + c1)
+    del usage
     moments = ChainMoments(tokens, labels, features, shape)
-    del tokens, usage
+    del tokens
     best = minimize_penalized(moments, start, c1, c2, options, scaled)
     del moments, scaled
     transitions = np.zeros((size, size))
@@ -111,7 +112,7 @@ def _encoded(model: LinearChainCRF, rows: Iterable[Any]) -> tuple[Variable, Name
         def numbered(found: Attributes) -> Codes:
             return np.fromiter(map(numbers.__getitem__, found.listed()), np.int32)
 
-        tokens = named_tokens(sequences, numbered, model.windows)
+        tokens = named_tokens(sequences, numbered, model.windows, threaded=False)
         names = tuple(numbers)
     return hidden, names, tokens, label_codes(hidden, labels, tokens.bounds)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Floats, Integers
+from sepset.arrays import Codes, Floats, Integers, code_type
 from sepset.models.crf import LinearChainCRF
 from sepset.models.tokens import Tokens
 from sepset.models.trellis import blocks
@@ -14,8 +14,8 @@ from sepset.models.trellis import blocks
 class Features(NamedTuple):
     """What has a weight. The weights of the pairs come first, and then those of the transitions."""
 
-    attributes: Integers
-    labels: Integers
+    attributes: Codes
+    labels: Codes
     """In order of attribute and then of label."""
     transitions: Integers
     """As positions in the flat table."""
@@ -54,7 +54,9 @@ class Selection:
         linked = np.flatnonzero((counts >= fewest) | (links != 0))
         frequencies = np.append(_at(cells, seen, totals), counts[linked].astype(np.float64))
         start = np.append(_at(cells, old_cells, old.values), links[linked])
-        return Features(*np.divmod(cells, size), linked), Usage(frequencies, magnitudes), start
+        rows, columns = np.divmod(cells, size)
+        features = Features(rows.astype(np.int32), columns.astype(code_type(size)), linked)
+        return features, Usage(frequencies, magnitudes), start
 
 
 def transition_counts(labels: Codes, bounds: Integers, size: int) -> Integers:
@@ -81,9 +83,16 @@ def _seen_pairs(
         )
         known = states >= 0
         parts.append(_summed(seen[known] * np.int64(size) + states[known], sizes[known]))
-    cells, totals = _summed(*map(np.concatenate, zip(*parts, strict=True)))
+        # Merging whenever the new parts outgrow the first keeps both time and memory linear.
+        if sum(len(cells) for cells, _ in parts) > 2 * len(parts[0][0]):
+            parts = [_merged(parts)]
+    cells, totals = _merged(parts)
     order = np.argsort(cells)
     return cells[order], totals[order], squares / np.where(sums > 0, sums, 1.0)
+
+
+def _merged(parts: list[tuple[Integers, Floats]]) -> tuple[Integers, Floats]:
+    return _summed(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _summed(cells: Integers, values: Floats) -> tuple[Integers, Floats]:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Floats, Integers, code_type, starts
+from sepset.arrays import Codes, Floats, Integers, starts
 from sepset.inference.chains.passes import smoothed
 from sepset.kernels.features import Design, add_moments, set_scores
 from sepset.kernels.quads import padded_width
@@ -17,7 +17,7 @@ from sepset.resources import in_threads, stop_if_abandoned, thread_count
 _MOST_LISTED = 3
 """An attribute with more weights than this is quicker as a whole row."""
 _MOST_SHARDS = 16
-_WORK_FOR_A_SLOT = 64
+_WORK_FOR_A_SLOT = 32
 """A shard does this much for each slot of its table, so that adding the tables does not show."""
 
 
@@ -51,6 +51,7 @@ class ChainMoments:
         self._slots = np.concatenate([slots, self._links + features.transitions])
         self._table = _aligned_zeros(self._links + count * count)
         laid = [self._laid_out(tokens, labels, features, b) for b in blocks(tokens.bounds, count)]
+        del self._sizes, self._firsts, self._rows
         work = (len(tokens.attributes) + len(labels) * count) * width
         most = min(_MOST_SHARDS, len(laid), work // (_WORK_FOR_A_SLOT * self._table.size))
         shards = 1 << max(most, 1).bit_length() - 1
@@ -72,7 +73,7 @@ class ChainMoments:
             rows[whole].astype(np.int32),
             values[whole] if len(values) else values,
             steps[entries],
-            features.labels[listed].astype(code_type(self._count)),
+            features.labels[listed],
             self._slots[listed].astype(np.int32),
             values[entries] if len(values) else values,
         )
@@ -95,7 +96,9 @@ class ChainMoments:
             for log_z, table in in_threads(lambda task: self._expected(*task), tasks):
                 log_likelihood -= log_z
                 expected += table
-        return log_likelihood, self._observed - expected.take(self._slots)
+        return log_likelihood, np.subtract(
+            self._observed, moments := expected[self._slots], out=moments
+        )
 
     def _expected(self, shard: list[_Block], table: Floats) -> tuple[float, Floats]:
         """Log Z and the model moments, less those given the labels where some are unknown."""

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from sepset.arrays import Floats, Integers
+from sepset.arrays import Codes, Floats
 from sepset.learning.crf_features import Features, Usage
 from sepset.learning.penalized import Scaling
 from sepset.models.tokens import Tokens
@@ -42,7 +42,7 @@ def scaling(tokens: Tokens, features: Features, usage: Usage, size: int, ridge: 
     return whitened
 
 
-def _by_attribute(curvatures: Floats, least: Floats, attributes: Integers) -> Scaling:
+def _by_attribute(curvatures: Floats, least: Floats, attributes: Codes) -> Scaling:
     """Raising all the weights of an attribute together changes little, however common it is.
 
     So each attribute's block is its diagonal less one outer product (Sherman and Morrison, 1950).

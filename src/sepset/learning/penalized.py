@@ -113,6 +113,7 @@ def minimize_penalized(
                     continue
                 converged = -inner(slope, direction) <= max(options.tol, _LEAST_TOLERANCE) * size
                 break
+            del direction, slope
             history.add(point, found, bool(c1))
             trace.append((point := found).objective)
             converged = (
@@ -177,7 +178,9 @@ class _History:
             change *= step != 0
         # With unknown labels the objective is not convex, and a step may show no curvature.
         if (curvature := inner(step, change)) > 0:
-            (moved, distance), (changed, amount) = _unit(step), _unit(change)
+            moved, distance = _unit(step)
+            del step
+            changed, amount = _unit(change)
             self._pairs.append((moved, changed, curvature / distance / amount, distance / amount))
             self._size = curvature / inner(change, self._scaling(change))
         else:

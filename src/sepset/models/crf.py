@@ -32,7 +32,7 @@ Names = tuple[str, ...] | range
 class Weights(NamedTuple):
     """The weights that are not zero, in order of attribute and then of label."""
 
-    attributes: Integers
+    attributes: Codes
     labels: Codes
     values: Floats
 

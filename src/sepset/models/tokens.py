@@ -12,8 +12,8 @@ from sepset.models.attributes import Attributes, TokenError, attributes_of
 from sepset.models.chain import locate
 from sepset.models.trellis import blocks
 from sepset.models.windows import Windows
+from sepset.resources import in_threads
 
-ALL_ONES = np.empty(0)
 GREATEST_NUMBER = 1e100
 """Of a value or a weight, so that no sum of their products overflows."""
 
@@ -53,12 +53,13 @@ def named_tokens(
     sequences: Sequence[Any],
     numbers: Callable[[Attributes], Codes],
     windows: Windows | None,
+    threaded: bool = True,
 ) -> Tokens:
     """`numbers` gives the position of each name. Few new names are held at a time."""
     listed = [_listed(number, sequence) for number, sequence in enumerate(sequences)]
     bounds = starts(np.fromiter(map(len, listed), np.int64, len(listed)))
-    counts, parts, valued = [], [np.empty(0, np.int32)], []
-    for block in blocks(bounds, _ATTRIBUTES_AT_A_GUESS):
+
+    def encoded(block: slice) -> tuple[Integers, Codes, Floats]:
         tokens: list[Any] = []
         try:
             for sequence in listed[block]:
@@ -69,16 +70,17 @@ def named_tokens(
             found = attributes_of(tokens)
         except TokenError as error:
             raise _located(bounds, bounds[block.start], error) from None
-        counts += found.counts
-        if found.places:
-            places = np.array(found.places) + sum(map(len, parts))
-            valued.append((places, np.array(found.values, np.float64)))
-        parts.append(numbers(found).astype(np.int32))
-    attributes = np.concatenate(parts)
-    values = np.ones(len(attributes)) if valued else ALL_ONES
-    for places, each in valued:
-        values[places] = each
-    return _checked(Tokens(bounds, starts(np.array(counts, np.int64)), attributes, values))
+        attributes = numbers(found).astype(np.int32)
+        values = np.ones(len(attributes) if found.places else 0)
+        values[np.array(found.places, int)] = found.values
+        return np.array(found.counts, np.int64), attributes, values
+
+    parts = in_threads(encoded, blocks(bounds, _ATTRIBUTES_AT_A_GUESS) or [slice(0, 0)], threaded)
+    counts, attributes, values = zip(*parts, strict=True)
+    if any(map(len, values)):
+        values = tuple(some if len(some) else np.ones(len(names)) for _, names, some in parts)
+    ends = starts(np.concatenate(counts))
+    return _checked(Tokens(bounds, ends, np.concatenate(attributes), np.concatenate(values)))
 
 
 def matrix_tokens(sequences: Sequence[Any], width: int) -> Tokens:
