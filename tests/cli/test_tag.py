@@ -55,6 +55,7 @@ def test_given_labels_are_scored(sepset, model, file, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
+        "# Source: news\n" + TEXT,
         "\ufeff" + TEXT.replace("\n", " \r\n"),
         TEXT.replace(" ", "   ").replace("#   id   =   2\n", ""),
         TEXT.replace(" ", "\t").replace("#\tid\t=\t2\n", "").replace("dog", "hot dog"),

@@ -140,7 +140,7 @@ def test_dense_sparse_and_named_columns_give_one_optimum():
     assert list(map(optimum, forms)) == pytest.approx([optimum(np.asarray)] * 3, rel=1e-9)
 
 
-@pytest.mark.parametrize("scale", [1e-8, 1e3, 1e9])
+@pytest.mark.parametrize("scale", [1e-30, 1e-8, 1e3, 1e9, 1e19])
 def test_the_units_of_a_column_do_not_matter_without_a_penalty(scale):
     def optimum(units):
         rows = [ss.Labeled(x * units, y) for x, y in matrices(3, lengths=[5] * 30)]
@@ -175,3 +175,14 @@ def test_threads_change_nothing(monkeypatch):
 def test_mistakes_are_named(rows, options, message):
     with pytest.raises(ss.SepsetError, match=message):
         ss.fit(ss.LinearChainCRF(["A"]), rows, **options)
+
+
+def test_tokens_without_attributes_still_teach_the_transitions():
+    crf = ss.fit(ss.LinearChainCRF(["A"]), [ss.Labeled([[], []], "AB"), ss.Labeled([], [])])
+    assert (crf.converged, crf.attributes) == (True, ())
+    assert ss.most_probable(crf, [["new"], []]).states == ["A", "B"]
+
+
+def test_one_label_leaves_nothing_to_learn():
+    crf = ss.fit(ss.LinearChainCRF(["A"]), [ss.Labeled([["a"], ["b"]], "AA")], c2=0)
+    assert (crf.converged, crf.trace) == (True, (0,))

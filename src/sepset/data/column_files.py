@@ -14,7 +14,7 @@ Row = tuple[str, ...]
 _DOCUMENT = "-DOCSTART-"
 # Other white space, such as that which does not break, may be part of a word.
 _WORD = re.compile(r"[^ \t]+")
-_COMMENT = re.compile(r"# ?[\w.-]+( [\w.-]+)? = |# newdoc$|# newpar$")
+_COMMENT = re.compile(r"# ?[\w.-]+( [\w.-]+)? = |# ?\w+:\s|# new(doc|par)$")
 
 
 class ColumnFile(NamedTuple):

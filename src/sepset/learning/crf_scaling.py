@@ -26,7 +26,9 @@ def scaling(tokens: Tokens, features: Features, usage: Usage, size: int, ridge: 
     )
     once = ridge + _UNCERTAINTY * magnitudes**2
     always = np.maximum(once, ridge + _UNCERTAINTY * magnitudes * usage.frequencies)
-    if not 0 < attributes <= _MOST_WHITENED or pairs < _LEAST_FILL * attributes * size:
+    # Beyond this, multiplying by the matrix would cost more than a few gradients.
+    most = min(_MOST_WHITENED, max(_MOST_WHITENED / 4, 2 * len(tokens.attributes) ** 0.5))
+    if not 0 < attributes <= most or pairs < _LEAST_FILL * attributes * size:
         # Overlapping attributes leave many directions that only the penalty bends. A weight's own
         # curvature would make those far too slow, so it is met half way.
         curvatures = np.where(once > 0, np.sqrt(once) * np.sqrt(always), 1.0)

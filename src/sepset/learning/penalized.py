@@ -1,8 +1,7 @@
 """The one optimiser of log-linear models: moments in, weights out.
 
 It is L-BFGS (Nocedal, 1980), kept within an orthant under an L1 penalty (Andrew and Gao, 2007).
-SciPy's L-BFGS-B spends longer on an iteration than a large CRF does on its gradient, and would
-need twice the variables for L1.
+SciPy's L-BFGS-B takes more memory than a large CRF can spare, and twice the variables for L1.
 """
 
 from collections import deque

@@ -14,7 +14,7 @@ import numpy as np
 from sepset.arrays import Codes, Floats, Integers, frozen, starts
 from sepset.errors import ModelError, counted
 from sepset.models.chain import ChainModel
-from sepset.models.tokens import GREATEST_NUMBER, Tokens, matrix_tokens, named_tokens
+from sepset.models.tokens import Tokens, matrix_tokens, named_tokens
 from sepset.models.trellis import Trellis
 from sepset.models.windows import Windows
 from sepset.options import checked_count
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sepset.models.vocabulary import Vocabulary
+
+_GREATEST_WEIGHT = 1e100
+"""So that no score overflows."""
 
 Names = tuple[str, ...] | range
 """Those of a model's attributes, or the columns of its matrices."""
@@ -114,8 +117,8 @@ class LinearChainCRF(ChainModel[Tokens]):
     ) -> None:
         size, named = hidden.cardinality, not isinstance(names, range)
         links = _array(links, size, size, "transitions")
-        if not all((np.abs(each) <= GREATEST_NUMBER).all() for each in (weights.values, links)):
-            raise ModelError(f"Every weight must be a number within ±{GREATEST_NUMBER:g}.")
+        if not all((np.abs(each) <= _GREATEST_WEIGHT).all() for each in (weights.values, links)):
+            raise ModelError(f"Every weight must be a number within ±{_GREATEST_WEIGHT:g}.")
         if windows is not None and not (named and isinstance(windows, Windows)):
             raise ModelError("windows= takes a Windows, and goes with named attributes.")
         if named and not (all(map(isinstance, names, repeat(str))) and len({*names}) == len(names)):

@@ -14,9 +14,8 @@ from sepset.models.trellis import blocks
 from sepset.models.windows import Windows
 from sepset.resources import in_threads
 
-GREATEST_NUMBER = 1e100
-"""Of a value or a weight, so that no sum of their products overflows."""
-
+_GREATEST_VALUE = 1e20
+"""Beside a greater one, training would lose sight of ordinary values."""
 _ATTRIBUTES_AT_A_GUESS = 32
 
 
@@ -146,11 +145,11 @@ def _located(bounds: Integers, first: int, error: TokenError) -> DataError:
 
 def _checked(tokens: Tokens) -> Tokens:
     values = tokens.values
-    if not -GREATEST_NUMBER <= values.min(initial=0) <= values.max(initial=0) <= GREATEST_NUMBER:
-        entry = np.argmin(np.abs(values) <= GREATEST_NUMBER)
+    if not -_GREATEST_VALUE <= values.min(initial=0) <= values.max(initial=0) <= _GREATEST_VALUE:
+        entry = np.argmin(np.abs(values) <= _GREATEST_VALUE)
         step = int(np.searchsorted(tokens.starts, entry, "right")) - 1
         raise DataError(
             f"{locate(tokens.bounds, step)}: attribute {entry - tokens.starts[step]:,} has the "
-            f"value {values[entry]}. Give a number within ±{GREATEST_NUMBER:g}, or leave it out."
+            f"value {values[entry]}. Give a number within ±{_GREATEST_VALUE:g}, or leave it out."
         )
     return tokens

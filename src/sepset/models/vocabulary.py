@@ -31,7 +31,7 @@ class Vocabulary:
 
     def _fingerprints(self, names: Sequence[str]) -> Records:
         text, end = _bytes(names if isinstance(names, str) else END.join(names) + END), ord(END)
-        ends = len(text) - np.count_nonzero(np.frombuffer(text, np.uint8))
+        ends = len(text) - int(np.count_nonzero(np.frombuffer(text, np.uint8)))
         if not isinstance(names, str) and ends != len(names):
             text = b"".join(_bytes(name) + _NOT_IN_UTF_8 for name in names)
             end, ends = ord(_NOT_IN_UTF_8), len(names)
