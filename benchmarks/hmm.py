@@ -5,13 +5,16 @@ from itertools import product
 
 import numpy as np
 from hmmlearn import hmm
+from threadpoolctl import threadpool_limits
 
 import sepset as ss
 from benchmarks import harness
 
 _STEPS, _SYMBOLS, _DIMENSIONS, _ITERATIONS = 100_000, 32, 3, 10
 _LENGTHS = {"short": 50, "long": _STEPS}
-_EMISSIONS = "categorical", "diagonal", "full"
+_EMISSIONS = "categorical", "scalar", "diagonal", "full"
+_USUAL = _EMISSIONS[:-1]
+"""hmmlearn takes many minutes over full covariances, which would also flatter the mean."""
 
 
 def run(corpus, names):
@@ -20,12 +23,15 @@ def run(corpus, names):
     print(f"{_STEPS:,} steps; ms for one of {_ITERATIONS} iterations, and for Viterbi")
     print(f"{'':21} {'EM':>7} hmmlearn  ratio {'Viterbi':>9} hmmlearn  ratio")
     choices = [
-        [each for each in options if str(each) in names] or options
+        [each for each in options if str(each) in names]
+        or (_USUAL if options is _EMISSIONS else options)
         for options in (_EMISSIONS, _LENGTHS, (4, 16, 64))
     ]
     ratios = []
     for emission, length, size in product(*choices):
-        times = 1e3 * np.array(_times(emission, _LENGTHS[length], size))
+        # BLAS's threads only slow hmmlearn's many small products.
+        with threadpool_limits(1):
+            times = 1e3 * np.array(_times(emission, _LENGTHS[length], size))
         ratios.append(times[:, 1] / times[:, 0])
         cells = (f"{ours:7.1f} {theirs:8.1f} {theirs / ours:6.1f}" for ours, theirs in times)
         print(f"{emission:12} {length:5} {size:2}", "   ".join(cells), flush=True)
@@ -71,6 +77,7 @@ def _model(emission, size, seed):
     means = rng.normal(0, 2, (size, _DIMENSIONS))
     family = {
         "categorical": ss.Categorical(rng.dirichlet(np.ones(_SYMBOLS), size)),
+        "scalar": ss.Gaussian(means[:, 0], np.ones(size)),
         "diagonal": ss.Gaussian(means, np.ones_like(means)),
         "full": ss.Gaussian(means, [np.eye(_DIMENSIONS) + 0.3] * size),
     }[emission]
@@ -90,9 +97,11 @@ def _peer(start):
         peer = hmm.CategoricalHMM(size, n_features=_SYMBOLS, **options)
         peer.emissionprob_ = family.probabilities.copy()
     else:
-        peer = hmm.GaussianHMM(
-            size, "diag" if family.diagonal else "full", covars_prior=0, **options
+        full = family.covariances.ndim == 3
+        peer = hmm.GaussianHMM(size, "full" if full else "diag", covars_prior=0, **options)
+        peer.means_ = family.means.reshape(size, -1).copy()
+        peer.covars_ = (
+            family.covariances.copy() if full else family.variances.reshape(size, -1).copy()
         )
-        peer.means_, peer.covars_ = family.means.copy(), family.covariances.copy()
     peer.startprob_, peer.transmat_ = start.start.copy(), start.transitions.copy()
     return peer

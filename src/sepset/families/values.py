@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain
+from operator import countOf
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sepset.arrays import Flags, Floats, Integers, Records, starts
 from sepset.errors import DataError, counted
 
 _ROWS = list, tuple, np.ndarray
+_ROWS_IN_A_PIECE = 1024
 LARGEST = 1e150  # so that no square overflows
 
 
@@ -61,15 +63,31 @@ def _as_array(runs: Sequence[Any], count: int) -> Records:
     if not isinstance(first, _ROWS):
         return _packed(runs, count, {type(first)})
     rows, width = runs[0] if len(runs) == 1 else list(chain.from_iterable(runs)), len(first)
+    if set(map(type, first)) == {float} and (table := _float_rows(rows, width)) is not None:
+        return table
     if not set(map(type, rows)).issubset(_ROWS):
         rows = [(None,) * width if is_gap(row) else row for row in rows]
         if not all(isinstance(row, _ROWS) for row in rows):
             return np.fromiter(chain.from_iterable(runs), object, count)
     if set(map(len, rows)) != {width} or not width:
         return np.fromiter(chain.from_iterable(runs), object, count)
-    cells: list[Any] = []
-    deque(map(cells.extend, rows), maxlen=0)
+    cells = list(chain.from_iterable(rows))
     return _packed([cells], len(cells), set(map(type, first))).reshape(count, width)
+
+
+def _float_rows(rows: Sequence[Any], width: int) -> Floats | None:
+    """Rows of plain numbers, in pieces that stay in the cache; or None, if any row is not such."""
+    packed = []
+    with suppress(TypeError, OverflowError, struct.error):
+        for first in range(0, len(rows), _ROWS_IN_A_PIECE):
+            some = rows[first : first + _ROWS_IN_A_PIECE]
+            if countOf(map(len, some), width) < len(some):
+                return None
+            cells: list[Any] = []
+            deque(map(cells.extend, some), maxlen=0)
+            packed.append(struct.Struct(f"{len(cells)}d").pack(*cells))
+        return np.frombuffer(b"".join(packed)).reshape(len(rows), width)
+    return None
 
 
 def _packed(runs: Sequence[Any], count: int, kinds: set[type]) -> Records:
