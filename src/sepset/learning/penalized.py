@@ -42,7 +42,7 @@ class LBFGS(Option, word="lbfgs"):
 
     max_iter: int = 1000
     tol: float = 1e-4
-    history: int = 10
+    history: int = 8
 
     def __post_init__(self) -> None:
         checked_count(self.max_iter, "max_iter", 1)
