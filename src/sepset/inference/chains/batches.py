@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -21,6 +21,15 @@ Result = TypeVar("Result")
 
 _ROWS_FOR_A_STEP = 4
 """Emissions in logs and in linear numbers, beliefs, and a copy for the caller."""
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Free one large, untouched array, after which glibc keeps smaller ones for reuse.
+
+    Otherwise each pass over a long sequence gets new pages, whose faults cost as much as the pass.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 class Sequences:
@@ -49,6 +58,7 @@ class Sequences:
     def _hold(
         self, model: ChainModel[Any], observations: Any, labels: dict[int, Any], memory: float
     ) -> None:
+        _reuse_freed_memory()
         self.model, self.observations = model, observations
         self.bounds: Integers = self.observations.bounds
         self.labels: Codes | None = (
