@@ -29,7 +29,7 @@ def test_complete_steps_are_counted_and_no_pair_spans_two_sequences():
 def test_an_iteration_gives_the_expected_counts_of_enumeration(seed):
     rng = np.random.default_rng(seed)
     model = random_dynamic(rng)
-    drawn = ss.sample(model, 4, length=3, seed=seed).astype(object)
+    drawn = ss.sample(model, 4, steps=3, seed=seed).astype(object)
     rows = drawn.mask(rng.random(drawn.shape) < 0.4)
     # A last step that is all seen leaves no variable barren.
     rows.loc[pd.IndexSlice[:, 2], :] = drawn.loc[pd.IndexSlice[:, 2], :]
@@ -53,7 +53,7 @@ def test_an_iteration_gives_the_expected_counts_of_enumeration(seed):
 def test_a_hidden_variable_is_recovered():
     sticky = ss.CPT(RAIN, [ss.previous(RAIN)], [[0.95, 0.05], [0.1, 0.9]])
     truth = ss.DynamicNetwork(WORLD.initial, [sticky])
-    rows = ss.sample(truth, 20, length=200, seed=0)[["umbrella"]]
+    rows = ss.sample(truth, 20, steps=200, seed=0)[["umbrella"]]
     model = ss.fit(GRAPH, rows, latent={"rain": 2}, method=ss.EM(tol=1e-6, restarts=1))
     assert (model.converged, np.diff(model.trace).min() > -1e-6) == (True, True)
     assert ss.log_likelihood(model, rows).sum() > ss.log_likelihood(truth, rows).sum()

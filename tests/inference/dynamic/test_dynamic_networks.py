@@ -126,7 +126,7 @@ def test_a_state_that_falls_beyond_a_double_and_comes_back():
 
 
 def test_many_sequences_in_each_form():
-    rows = ss.sample(WORLD, 4, length=5, seed=0)
+    rows = ss.sample(WORLD, 4, steps=5, seed=0)
     seen = rows[["umbrella"]]
     tables = [part.droplevel(0) for _, part in seen.groupby(level="sequence")]
     expected = [ss.infer(WORLD, table) for table in tables]
@@ -186,7 +186,7 @@ def test_no_steps():
         (lambda: ss.infer(WORLD, [{}] * 1000, memory=1e5), ss.TooLargeError, "use filter"),
         (lambda: ss.filter(WORLD).update({"umbrela": "no"}), ss.EvidenceError, "Did you mean"),
         (lambda: ss.filter(WORLD)["rain"], ss.EvidenceError, "no step"),
-        (lambda: ss.sample(WORLD, 3), ss.OptionError, "length="),
+        (lambda: ss.sample(WORLD, 3), ss.OptionError, "steps="),
         (lambda: ss.previous(ss.previous(RAIN)), ss.ModelError, "copies it"),
         (lambda: ss.DynamicNetwork(WORLD.transition.values(), []), ss.ModelError, "first step"),
         (

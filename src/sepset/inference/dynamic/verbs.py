@@ -115,16 +115,16 @@ def sample(
     model: DynamicNetwork,
     n: int,
     *,
-    length: int | None = None,
+    steps: int | None = None,
     evidence: Rows = None,
     seed: Seed | None = None,
     memory: float | None = None,
 ) -> pd.DataFrame:
-    """`n` sequences of this `length`, or given the `evidence`; indexed by sequence and step."""
-    if (length is None) == (evidence is None):
-        raise OptionError("Pass length= for new sequences, or evidence= for one that was seen.")
-    steps = evidence if length is None else [{}] * checked_count(length, "length", 0)
-    question, number = _one_sequence(model, steps, memory), checked_count(n, "n", 0)
+    """`n` sequences of so many `steps`, or given the `evidence`; indexed by sequence and step."""
+    if (steps is None) == (evidence is None):
+        raise OptionError("Pass steps= for new sequences, or evidence= for one that was seen.")
+    seen = evidence if steps is None else [{}] * checked_count(steps, "steps", 0)
+    question, number = _one_sequence(model, seen, memory), checked_count(n, "n", 0)
     keys = checked_generator(seed).integers(2**63, size=question.codes.size)
     with question.possible():
         states = draws(question.given(0, 1), number, keys, question.memory)
