@@ -73,6 +73,12 @@ def test_the_options_of_training(sepset, model, file):
     assert "had not converged after 1 iteration" in sepset(*words, "--max-iterations", 1).err
 
 
+def test_unknown_labels_are_not_scored(sepset, model, file):
+    words = "tag", model, "--unknown", "?"
+    assert sepset.json(*words, file(TEXT.replace("NN I-NP", "NN ?")))["accuracy"] == 1
+    assert "accuracy" not in sepset.json(*words, file("dog NN ?\n"))
+
+
 def test_mistakes(sepset, model, file):
     assert "Line 4: it has 2 columns" in sepset.mistake(
         "tag", model, file(TEXT.replace(" NN ", " "))
@@ -82,5 +88,11 @@ def test_mistakes(sepset, model, file):
     assert "--score needs" in sepset.mistake("tag", model, file("a b\n"), "--score")
     assert "one column" in sepset.mistake("tag", "--train", model, file("a\nb\n"))
     assert "model comes first" in sepset.mistake("tag", "--train", file(TEXT), model)
+    assert "no folder" in sepset.mistake("tag", "--train", f"{model}.d/m.sepset", file("a\n"))
+    assert "replace the model" in sepset.mistake("tag", model, file(TEXT), "-o", model)
     assert "need --train" in sepset.mistake("tag", model, file(TEXT), "--c1", 1)
     assert "would replace" in sepset.mistake("tag", model, file(TEXT), "-o", file(TEXT))
+
+
+def test_a_hashtag_is_no_comment(sepset, model, file):
+    assert sepset.json("tag", model, file("# Source: news\n#news: NN\nran VBD\n"))["tokens"] == 2

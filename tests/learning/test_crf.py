@@ -3,6 +3,7 @@
 from itertools import pairwise, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.special import logsumexp
@@ -167,6 +168,9 @@ def test_threads_change_nothing(monkeypatch):
         ([[["a"]]], {}, "Sequence 0 has no labels"),
         ([ss.Labeled([["a"]], ["A", "A"])], {}, "Sequence 0 has 1 steps"),
         ([ss.Labeled([["a"]], [["A"]])], {}, "list of strings"),
+        ([ss.Labeled([["a"]], {0: "A"})], {}, "sequence 0 are a dict"),
+        ([ss.Labeled([["a"], ["b"]], {"A", "B"})], {}, "sequence 0 are a set"),
+        ([ss.Labeled([["a"]], pd.DataFrame({"y": ["A"]}))], {}, "are a DataFrame"),
         (sentences(0), {"c1": -1}, "c1"),
         (sentences(0), {"method": "em"}, "lbfgs"),
         (sentences(0), {"memory": 100}, "weights need"),
@@ -186,3 +190,48 @@ def test_tokens_without_attributes_still_teach_the_transitions():
 def test_one_label_leaves_nothing_to_learn():
     crf = ss.fit(ss.LinearChainCRF(["A"]), [ss.Labeled([["a"], ["b"]], "AA")], c2=0)
     assert (crf.converged, crf.trace) == (True, (0,))
+
+
+def test_zeros_are_unseen_in_every_form_of_a_matrix():
+    def stored(matrix):
+        full = sparse.csr_array(np.ones_like(matrix))
+        full.data[:] = matrix.ravel()
+        return full
+
+    for form in np.asarray, sparse.csr_array, stored:
+        rows = [ss.Labeled(form(np.array([[1.0, 0], [0, 0], [0, -2]])), "AAB")]
+        crf = ss.fit(ss.LinearChainCRF(["A"]), rows)
+        assert sorted(crf.strongest().to_numpy()[:, :2].tolist()) == [[0, "A"], [1, "B"]]
+
+
+def noisy(extra):
+    """Words that only hint at the labels, and `extra` numbers from a state and a generator."""
+    rng, rows = np.random.default_rng(0), []
+    for _ in range(60):
+        path = rng.integers(3, size=8).tolist()
+        tokens = [{"word": f"w{10 * at + rng.integers(200)}", **extra(at, rng)} for at in path]
+        rows.append(ss.Labeled(tokens, path))
+    return rows
+
+
+def test_the_difference_of_two_large_values_is_found():
+    def optimum(extra):
+        return ss.fit(ss.LinearChainCRF(range(3)), noisy(extra)).trace[-1]
+
+    def ends(state, rng):
+        return {"start": (start := 1e4 * rng.random()), "end": start + state}
+
+    def turned(state, rng):
+        # The same columns, turned by 45 degrees, which changes no L2 penalty.
+        start, end = ends(state, rng).values()
+        return {"sum": (start + end) / 2**0.5, "difference": (end - start) / 2**0.5}
+
+    best = ss.fit(ss.LinearChainCRF(range(3)), noisy(turned), method=TIGHT).trace[-1]
+    assert optimum(ends) == pytest.approx(best, rel=1e-3)
+
+
+def test_creeping_past_an_outlier_is_not_convergence():
+    rows = noisy(lambda state, rng: {"size": state + rng.normal()})
+    rows[0].sequence[0]["size"] = 1e6 * (rows[0].labels[0] - 0.5)
+    with pytest.warns(ss.ConvergenceWarning, match="Scale large values"):
+        assert not ss.fit(ss.LinearChainCRF(range(3)), rows, method=ss.LBFGS(40)).converged

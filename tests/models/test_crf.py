@@ -57,6 +57,8 @@ def test_tokens_mean_what_they_do_in_python_crfsuite():
 def test_a_frame_is_read_by_its_headings():
     frame = pd.DataFrame({"size": [0.3, 2.0], "w": ["a", "b"]})
     assert ss.infer(CRF, frame).log_z == ss.infer(CRF, frame.to_dict("records")).log_z
+    words = pd.DataFrame({"w": ["a", "b"]})
+    assert ss.infer(CRF, [row for _, row in words.iterrows()]).log_z == ss.infer(CRF, words).log_z
 
 
 def test_windows_reach_past_a_short_sequence():
@@ -95,12 +97,16 @@ def test_a_stored_file_still_opens():
     [
         (CRF, [[["a"]], [["a"], "the"]], "sequence 1, step 1: a token is a list"),
         (CRF, [[{"a": {"b": None}}]], "'a:b' is None"),
-        (CRF, [[{"a": 1}, {"a": np.nan}]], "step 1: attribute 0 has the value nan"),
+        (CRF, [[{"a": 1}, {"a": np.nan}]], "step 1: 'a' is nan"),
+        (CRF, [[{"w": "a", "b": 10**400}]], "'b' is 1000"),
+        (CRF, [[{"a": np.timedelta64(3, "s")}]], "'a' is"),
+        (CRF, [pd.DataFrame([[1, 2]], columns=["a", "a"])], "as a frame"),
+        (DENSE, [np.ma.masked_equal([[1, 2, 3]], 2)], "masked"),
         (CRF, [[[1.0, 2.0]]], "name is a string"),
         (CRF, [{"w": "a"}], "put one in a list"),
         (DENSE, [np.ones((2, 4))], r"3 columns. Its shape is \(2, 4\)"),
         (DENSE, [[{"a": 1}]], "3 columns"),
-        (DENSE, [[[0, 0, np.inf]]], "attribute 2 has the value inf"),
+        (DENSE, [[[0, 0, np.inf]]], "column 2 has the value inf"),
         (WINDOWED, [[("a", "b")], [("a", "b"), "c"]], "sequence 1, step 1: .* 2 strings"),
     ],
 )
@@ -116,6 +122,8 @@ def test_a_bad_token_is_located(model, rows, message):
         (lambda: ss.LinearChainCRF(["N"], {("a", "V"): 1}), "no state 'V'"),
         (lambda: ss.LinearChainCRF(["N"], {("a", "N"): np.nan}), "must be a number"),
         (lambda: ss.LinearChainCRF(["N"], None, np.eye(2)), r"\(1, 1\)"),
+        (lambda: ss.LinearChainCRF(["N"], {("a", "N"): 10**400}), "must be a number"),
+        (lambda: ss.Windows(1, 5), "COLUMN"),
         (lambda: ss.Windows(1, ["1[0]"]), "column from 0 to 0"),
     ],
 )

@@ -14,13 +14,15 @@ from sepset.storage.files import format_suffix, reporting, write_bytes
 def check_model_file(output: str) -> None:
     """Refuse a name that no model can be saved under, before the work is done."""
     _checked_suffix(output, FORMATS)
+    with reporting("write", output) as file:
+        file.parent.stat()
 
 
-def refuse_replacing(table: str, output: str | None) -> None:
-    """Refuse to write over the file that the rows come from."""
+def refuse_replacing(source: str, output: str | None, what: str = "the table") -> None:
+    """Refuse to write over a file that the command reads."""
     with suppress(OSError):
-        if output is not None and Path(output).samefile(table):
-            raise UsageError(f"Writing {output!r} would replace the table; choose another name.")
+        if output is not None and Path(output).samefile(source):
+            raise UsageError(f"Writing {output!r} would replace {what}; choose another name.")
 
 
 def wants_json(output: str | None, as_json: bool) -> bool:

@@ -14,7 +14,8 @@ Row = tuple[str, ...]
 _DOCUMENT = "-DOCSTART-"
 # Other white space, such as that which does not break, may be part of a word.
 _WORD = re.compile(r"[^ \t]+")
-_COMMENT = re.compile(r"# ?[\w.-]+( [\w.-]+)? = |# ?\w+:\s|# new(doc|par)$")
+# A hashtag may end in a colon, so that form needs its space.
+_COMMENT = re.compile(r"# ?[\w.-]+( [\w.-]+)? = |# \w+:\s|# new(doc|par)$")
 
 
 class ColumnFile(NamedTuple):
@@ -33,7 +34,7 @@ class ColumnFile(NamedTuple):
 
 
 def read_columns(path: FilePath) -> ColumnFile:
-    """Spaces or tabs part the columns. Where tabs alone give even columns, a cell may hold spaces.
+    """Spaces or tabs part the columns. If that leaves them uneven, tabs alone do.
 
     `-DOCSTART-` lines end a sentence. They are no tokens, and nor are comments such as
     `# id = 7` before a sentence.

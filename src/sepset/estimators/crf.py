@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from sepset.analysis.chunks import score_tagging
+from sepset.data.labels import labels_in
 from sepset.errors import DataError, OptionError
 from sepset.inference.chains.batches import Sequences
-from sepset.learning.crf import fit, labels_in
+from sepset.learning.crf import fit
 from sepset.learning.penalized import LBFGS
-from sepset.models.chain import Labeled, split_labels
+from sepset.models.chain import Labeled, listed_sequences, split_labels
 from sepset.models.crf import LinearChainCRF
 from sepset.options import checked_count, checked_flag, checked_from_zero
 from sepset.resources import memory_budget
@@ -96,13 +97,7 @@ class ChainCRF(BaseEstimator):
 
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
         """The share of the known labels that are predicted."""
-        rows, right = _labeled(X, y), list[bool]()
-        known = set(labels_in(row.labels for row in rows))
-        for number, path in enumerate(self.predict([row.sequence for row in rows])):
-            if len(path) != len(labels := rows[number].labels):
-                raise DataError(f"Sequence {number} has {len(path):,} steps; give each a label.")
-            right += (a == b for a, b in zip(path, labels, strict=True) if b in known)
-        return float(np.mean(right))
+        return score_tagging(y, self.predict(X)).accuracy
 
     def _sequences(self, X: Iterable[Any]) -> Sequences:
         check_is_fitted(self, "model_")
@@ -135,7 +130,7 @@ class ChainCRF(BaseEstimator):
 
 
 def _labeled(X: Iterable[Any], y: Iterable[Any]) -> list[Labeled]:
-    sequences, labels = split_labels(X)[0], split_labels(y)[0]
+    sequences, labels = split_labels(X)[0], listed_sequences(y)
     if len(sequences) != len(labels):
         raise DataError(f"X has {len(sequences):,} sequences, and y has {len(labels):,}.")
     return list(map(Labeled, sequences, labels))

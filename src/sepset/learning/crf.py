@@ -1,18 +1,19 @@
 """Training a linear-chain CRF on labelled sequences."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain, count
+from collections.abc import Iterable
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from sepset.arrays import Codes
+from sepset.data.labels import labels_in
 from sepset.errors import DataError
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.learning.crf_features import Selection
 from sepset.learning.crf_moments import ChainMoments
-from sepset.learning.crf_scaling import scaling
+from sepset.learning.crf_scaling import scaling, steep_weights
 from sepset.learning.penalized import LBFGS, minimize_penalized
 from sepset.models.attributes import Attributes
 from sepset.models.chain import Labeled, label_codes, split_labels
@@ -66,10 +67,11 @@ def fit(
     features, usage, start = selection.features(structure, tokens, labels, shape)
     require_room(len(features.labels))
     scaled = scaling(tokens, features, usage, size, 2 * c2 + c1)
+    steep = steep_weights(features, usage)
     del usage
     moments = ChainMoments(tokens, labels, features, shape)
     del tokens
-    best = minimize_penalized(moments, start, c1, c2, options, scaled)
+    best = minimize_penalized(moments, start, c1, c2, options, scaled, steep)
     del moments, scaled
     transitions = np.zeros((size, size))
     values, transitions.flat[features.transitions] = np.split(best.weights, [len(features.labels)])
@@ -77,22 +79,6 @@ def fit(
     return LinearChainCRF.from_arrays(
         hidden, names, weights, transitions, structure.windows, best.trace, best.converged
     )
-
-
-def labels_in(sequences: Iterable[Sequence[Label | None]]) -> list[Label]:
-    """Each label once, in order of appearance. None, NaN and pandas's NA are unknown labels."""
-    import pandas as pd
-
-    try:
-        found: list[Any] = [
-            each for each in dict.fromkeys(chain.from_iterable(sequences)) if not pd.isna(each)
-        ]
-    except TypeError:
-        raise DataError("A sequence's labels are a list of strings, integers or None.") from None
-    if not found:
-        raise DataError("No step has a label, so there is nothing to learn from.")
-    # A gap turns a column of integers into floats.
-    return [int(x) if isinstance(x, float) and x.is_integer() else x for x in found]
 
 
 def _encoded(model: LinearChainCRF, rows: Iterable[Any]) -> tuple[Variable, Names, Tokens, Codes]:

@@ -1,10 +1,12 @@
 """Rough inverses of a CRF's Hessian. They save iterations, and do not move the optimum."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from sepset.arrays import Codes, Floats
+from sepset.arrays import Codes, Flags, Floats, Integers
 from sepset.learning.crf_features import Features, Usage
 from sepset.learning.penalized import Scaling
 from sepset.models.tokens import Tokens
@@ -16,6 +18,13 @@ _UNCERTAINTY = 0.3
 """A guess at 1 - p for the right label, near the optimum."""
 _COMMON = 1.2
 _JITTER = 1e-9
+_LARGE = 50
+
+
+def steep_weights(features: Features, usage: Usage) -> Integers | None:
+    """Those of attributes with large values, if there are any."""
+    large = usage.magnitudes > _LARGE
+    return np.flatnonzero(large[features.attributes]) if large.any() else None
 
 
 def scaling(tokens: Tokens, features: Features, usage: Usage, size: int, ridge: float) -> Scaling:
@@ -28,18 +37,27 @@ def scaling(tokens: Tokens, features: Features, usage: Usage, size: int, ridge: 
     always = np.maximum(once, ridge + _UNCERTAINTY * magnitudes * usage.frequencies)
     # Beyond this, multiplying by the matrix would cost more than a few gradients.
     most = min(_MOST_WHITENED, max(_MOST_WHITENED / 4, 2 * len(tokens.attributes) ** 0.5))
-    if not 0 < attributes <= most or pairs < _LEAST_FILL * attributes * size:
+    if 0 < attributes <= most and pairs >= _LEAST_FILL * attributes * size:
+        chosen = np.ones(attributes, bool)
+        diagonal: Scaling = partial(np.multiply, 1 / np.where(always > 0, always, 1.0))
+    else:
         # Overlapping attributes leave many directions that only the penalty bends. A weight's own
         # curvature would make those far too slow, so it is met half way.
         curvatures = np.where(once > 0, np.sqrt(once) * np.sqrt(always), 1.0)
-        return _by_attribute(curvatures, np.where(once > 0, once, 1.0), features.attributes)
-    inverse, links = _inverse_gram(tokens, attributes, size, ridge), always[pairs:].copy()
+        diagonal = _by_attribute(curvatures, np.where(once > 0, once, 1.0), features.attributes)
+        # Large values that move together, as a word's start and end do, hide their difference.
+        filled = np.bincount(features.attributes, minlength=attributes) >= _LEAST_FILL * size
+        if not 1 < (chosen := filled & (usage.magnitudes > _LARGE)).sum() <= most:
+            return diagonal
+    inverse = _inverse_gram(tokens, chosen, size, ridge)
+    places = np.flatnonzero(chosen[features.attributes])
+    cells = features.labels[places], (np.cumsum(chosen) - 1)[features.attributes[places]]
 
     def whitened(vector: Floats) -> Floats:
-        table = np.zeros((size, attributes))
-        table[features.labels, features.attributes] = vector[:pairs]
-        table = np.einsum("ab,lb->la", inverse, table)
-        return np.append(table[features.labels, features.attributes], vector[pairs:] / links)
+        table, result = np.zeros((size, len(inverse))), diagonal(vector)
+        table[cells] = vector[places]
+        result[places] = np.einsum("ab,lb->la", inverse, table)[cells]
+        return result
 
     return whitened
 
@@ -63,13 +81,15 @@ def _by_attribute(curvatures: Floats, least: Floats, attributes: Codes) -> Scali
     return scaled
 
 
-def _inverse_gram(tokens: Tokens, attributes: int, size: int, ridge: float) -> Floats:
+def _inverse_gram(tokens: Tokens, chosen: Flags, size: int, ridge: float) -> Floats:
     """Pixels and embeddings are few and correlated, so one matrix can undo that for every label."""
+    attributes = int(chosen.sum())
 
     def gram(block: slice) -> Floats:
         ends, columns, values = tokens.entries(block)
         entries = values if len(values) else np.ones(len(columns)), columns, ends
-        rows = sparse.csr_array(entries, (len(ends) - 1, attributes))
+        rows = sparse.csr_array(entries, (len(ends) - 1, len(chosen)))
+        rows = rows if chosen.all() else rows[:, chosen]
         dense = rows.nnz > 0.05 * rows.shape[0] * attributes
         return (table := rows.toarray()).T @ table if dense else (rows.T @ rows).toarray()  # type: ignore[no-any-return]
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Floats, Records
+from sepset.arrays import Floats, Integers, Records
 from sepset.convergence import warn_unconverged
 from sepset.errors import counted
 from sepset.learning.progress import progress
@@ -29,6 +29,8 @@ _MOST_TRIALS = 50
 _ROUNDING = 1e-13
 _LEAST_TOLERANCE = 1e-9
 """Where no step gains, the search has converged if it expects no more than this share."""
+_SLACK = 10
+"""The bound from the gradient is loose, so it may be this many times the tolerance."""
 _WORKING_VECTORS = 20
 
 
@@ -82,10 +84,13 @@ def minimize_penalized(
     c2: float,
     options: LBFGS,
     scaling: Scaling = lambda vector: vector,
+    steep: Integers | None = None,
 ) -> Optimum:
     """Minimise c1 |w| + c2 |w|^2 minus the log-likelihood, and warn if that does not converge.
 
-    `scaling` changes the number of iterations, and not the optimum.
+    `scaling` changes the number of iterations, and not the optimum. `steep` lists the weights of
+    features with large values. Small gains prove nothing there, as the search may be creeping along
+    a narrow valley, so their gradient must also bound what is left: |gradient|^2 / (4 c2).
 
     >>> def coin(w):  # three heads in four
     ...     return 3 * w[0] - 4 * np.logaddexp(0, w[0]), 3 - 4 / (1 + np.exp(-w))
@@ -118,12 +123,16 @@ def minimize_penalized(
             converged = (
                 len(trace) > _PERIOD and trace[-1 - _PERIOD] - trace[-1] <= options.tol * size
             )
+            if converged and steep is not None:
+                left = _least_slope(point, c1)[steep]
+                converged = inner(left, left) <= 4 * c2 * _SLACK * options.tol * size
             report(f"L-BFGS: iteration {len(trace) - 1}, objective {trace[-1]:,.2f}")
     gap = float(np.abs(_least_slope(point, c1)).max(initial=0))
     if not converged:
+        advice = "Allow" if steep is None else "Scale large values down to about 1, allow"
         warn_unconverged(
             f"L-BFGS had not converged after {counted(len(trace) - 1, 'iteration')}; moments still "
-            f"differ by up to {gap:.3g}. Allow more iterations, or raise the penalty."
+            f"differ by up to {gap:.3g}. {advice} more iterations, or raise the penalty."
         )
     return Optimum(point.weights, trace, converged, gap)
 

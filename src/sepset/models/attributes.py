@@ -1,6 +1,6 @@
 """The named attributes of tokens, in the forms that python-crfsuite takes."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from functools import reduce
 from numbers import Real
@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sepset.arrays import Floats
 from sepset.errors import DataError
 
 END = "\0"
+GREATEST_VALUE = 1e20
+"""Beside a greater one, training would lose sight of ordinary values."""
 
 _PLAIN = {str, bool, int, float, np.float64}
 
@@ -23,7 +26,7 @@ class Attributes(NamedTuple):
     names: list[str] | str
     """Or one text with END after each, which saves making a string for each."""
     places: Sequence[int] = ()
-    values: Sequence[float] = ()
+    values: Sequence[float] | Floats = ()
     """Those at these places among the names. Any other is one."""
 
     def listed(self) -> list[str]:
@@ -44,8 +47,8 @@ def attributes_of(tokens: list[Any]) -> Attributes:
     (['bias', 'word:the', 'size', 'next:tags:NN'], [2], [3.0])
     """
     kinds = set(map(type, tokens))
-    # Joining raises this at a name that is no string, which the plain way below then reports.
-    with suppress(TypeError):
+    # These mean a name that is no string, or a huge integer, which the plain way below reports.
+    with suppress(TypeError, OverflowError):
         if kinds <= {list, tuple}:
             "".join(names := reduce(iadd, tokens, list[str]()))
             return Attributes(list(map(len, tokens)), names)
@@ -70,7 +73,7 @@ def _of_flat_dicts(tokens: list[dict[str, Any]]) -> Attributes | None:
     keys, counts = reduce(iadd, tokens, list[str]()), list(map(len, tokens))
     if str not in kinds:
         "".join(keys)
-        return Attributes(counts, keys, range(len(keys)), cells)
+        return _if_in_range(counts, keys, range(len(keys)), cells)
     parts = ["", ":", "", END] * len(keys)
     parts[::4], parts[2::4] = keys, cells
     places = [at for at, cell in enumerate(cells) if type(cell) is not str] if kinds - {str} else []
@@ -78,16 +81,36 @@ def _of_flat_dicts(tokens: list[dict[str, Any]]) -> Attributes | None:
         parts[4 * at + 1] = parts[4 * at + 2] = ""
     if (text := "".join(parts)).count(END) > len(keys):
         return None
-    return Attributes(counts, text, places, [cells[at] for at in places])
+    return _if_in_range(counts, text, places, [cells[at] for at in places])
+
+
+def _if_in_range(
+    counts: list[int], names: list[str] | str, places: Sequence[int], cells: list[float]
+) -> Attributes | None:
+    values = np.array(cells, np.float64)
+    return Attributes(counts, names, places, values) if in_range(values).all() else None
+
+
+def in_range(values: Any) -> Any:
+    """Whether a number, or each of an array, may be an attribute's value. NaN may not."""
+    return abs(values) <= GREATEST_VALUE
 
 
 def _add(token: Any, prefix: str, names: list[str], values: dict[int, float]) -> None:
-    if type(token) is dict or isinstance(token, Mapping):
+    # A pandas Series is no Mapping, yet its index holds the names.
+    if hasattr(token, "items"):
         for key, value in token.items():
             name, kind = key if type(key) is str else _text(key), type(value)
             if kind is str:
                 names.append(f"{prefix}{name}:{value}")
-            elif kind is bool or kind is float or isinstance(value, int | Real | np.bool_):
+            elif kind in _PLAIN or (
+                isinstance(value, Real | np.bool_) and kind is not np.timedelta64
+            ):
+                if not in_range(value if kind in _PLAIN else float(value)):
+                    raise TokenError(
+                        f"{prefix + name!r} is {value!s:.60}. Give a number within "
+                        f"±{GREATEST_VALUE:g}, or leave it out."
+                    )
                 values[len(names)] = float(value)
                 names.append(prefix + name)
             elif isinstance(value, str | bytes):
@@ -102,7 +125,7 @@ def _add(token: Any, prefix: str, names: list[str], values: dict[int, float]) ->
                     f"{prefix + name!r} is {value!r:.60}. Give a string, a number, a boolean, an "
                     "array, or a dict, list or set of attributes; or leave it out."
                 )
-    elif isinstance(token, Iterable) and not isinstance(token, str | bytes):
+    elif np.iterable(token) and not isinstance(token, str | bytes):
         listed = [prefix + _text(name) for name in token]
         # The order of a set follows the hash seed, and would reach the last digits.
         names += sorted(listed) if isinstance(token, Set) else listed

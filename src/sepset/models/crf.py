@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _GREATEST_WEIGHT = 1e100
 """So that no score overflows."""
+_OUT_OF_RANGE = f"Every weight must be a number within ±{_GREATEST_WEIGHT:g}."
 
 Names = tuple[str, ...] | range
 """Those of a model's attributes, or the columns of its matrices."""
@@ -118,7 +119,7 @@ class LinearChainCRF(ChainModel[Tokens]):
         size, named = hidden.cardinality, not isinstance(names, range)
         links = _array(links, size, size, "transitions")
         if not all((np.abs(each) <= _GREATEST_WEIGHT).all() for each in (weights.values, links)):
-            raise ModelError(f"Every weight must be a number within ±{_GREATEST_WEIGHT:g}.")
+            raise ModelError(_OUT_OF_RANGE)
         if windows is not None and not (named and isinstance(windows, Windows)):
             raise ModelError("windows= takes a Windows, and goes with named attributes.")
         if named and not (all(map(isinstance, names, repeat(str))) and len({*names}) == len(names)):
@@ -198,11 +199,13 @@ def _entries(weights: Mapping[Any, Any], what: str) -> list[tuple[Any, Any, floa
     for pair, weight in weights.items():
         if not (isinstance(pair, tuple) and len(pair) == 2 and isinstance(weight, Real)):
             raise ModelError(f"The {what} map pairs to numbers, not {pair!r} to {weight!r}.")
+        if isinstance(weight, int) and abs(weight) > _GREATEST_WEIGHT:
+            raise ModelError(_OUT_OF_RANGE)
     return [(*pair, weight) for pair, weight in weights.items()]
 
 
 def _array(given: Any, rows: int | None, columns: int, what: str) -> Floats:
-    with suppress(TypeError, ValueError):
+    with suppress(TypeError, ValueError, OverflowError):
         # The headings of a frame would be read as positions.
         table = np.array(None if hasattr(given, "columns") else given, np.float64, order="C")
         if table.shape[1:] == (columns,) and rows in (None, len(table)):

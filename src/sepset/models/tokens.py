@@ -8,14 +8,12 @@ import numpy as np
 
 from sepset.arrays import Codes, Floats, Integers, starts
 from sepset.errors import DataError
-from sepset.models.attributes import Attributes, TokenError, attributes_of
+from sepset.models.attributes import GREATEST_VALUE, Attributes, TokenError, attributes_of, in_range
 from sepset.models.chain import locate
 from sepset.models.trellis import blocks
 from sepset.models.windows import Windows
 from sepset.resources import in_threads
 
-_GREATEST_VALUE = 1e20
-"""Beside a greater one, training would lose sight of ordinary values."""
 _ATTRIBUTES_AT_A_GUESS = 32
 
 
@@ -79,11 +77,14 @@ def named_tokens(
     if any(map(len, values)):
         values = tuple(some if len(some) else np.ones(len(names)) for _, names, some in parts)
     ends = starts(np.concatenate(counts))
-    return _checked(Tokens(bounds, ends, np.concatenate(attributes), np.concatenate(values)))
+    return Tokens(bounds, ends, np.concatenate(attributes), np.concatenate(values))
 
 
 def matrix_tokens(sequences: Sequence[Any], width: int) -> Tokens:
-    """Each sequence is a dense or sparse matrix, whose columns are the attributes."""
+    """Each sequence is a dense or sparse matrix, whose columns are the attributes.
+
+    Zeros are left out, so that both forms of one matrix give weights to the same pairs.
+    """
     counts, attributes, values = [np.empty(0, int)], [np.empty(0, np.int32)], [np.empty(0)]
     for number, sequence in enumerate(sequences):
         matrix = _matrix(number, sequence, width)
@@ -100,7 +101,12 @@ def matrix_tokens(sequences: Sequence[Any], width: int) -> Tokens:
         np.concatenate(attributes, axis=None, dtype=np.int32),
         np.concatenate(values, axis=None, dtype=np.float64),
     )
-    return _checked(tokens)
+    _check_values(tokens)
+    if tokens.values.all():
+        return tokens
+    kept = np.flatnonzero(tokens.values)
+    ends = np.searchsorted(kept, tokens.starts)
+    return Tokens(tokens.bounds, ends, tokens.attributes[kept], tokens.values[kept])
 
 
 def _is_sparse(sequence: object) -> bool:
@@ -112,6 +118,10 @@ def _matrix(number: int, sequence: Any, width: int) -> Any:
         matrix = sequence.tocsr() if _is_sparse(sequence) else np.asarray(sequence)
     except ValueError:
         matrix = np.empty((), object)
+    if np.ma.is_masked(sequence):
+        raise DataError(
+            f"Sequence {number:,} has masked cells; fill them, with 0 for no attribute."
+        )
     if matrix.shape == (0,):
         return np.empty((0, width))
     numeric = matrix.dtype.kind in "biuf" and not hasattr(sequence, "columns")
@@ -129,7 +139,10 @@ def _listed(number: int, sequence: Any) -> Any:
     if hasattr(sequence, "columns"):
         import narwhals
 
-        return narwhals.from_native(sequence, eager_only=True).rows(named=True)
+        try:
+            return narwhals.from_native(sequence, eager_only=True).rows(named=True)
+        except (TypeError, ValueError) as error:
+            raise DataError(f"Sequence {number:,} cannot be read as a frame: {error}") from None
     wrong = isinstance(sequence, str | bytes | Mapping | Set) or _is_sparse(sequence)
     if wrong or not isinstance(sequence, Iterable):
         raise DataError(
@@ -143,13 +156,12 @@ def _located(bounds: Integers, first: int, error: TokenError) -> DataError:
     return DataError(f"{locate(bounds, first + error.step)}: {error}")
 
 
-def _checked(tokens: Tokens) -> Tokens:
+def _check_values(tokens: Tokens) -> None:
     values = tokens.values
-    if not -_GREATEST_VALUE <= values.min(initial=0) <= values.max(initial=0) <= _GREATEST_VALUE:
-        entry = np.argmin(np.abs(values) <= _GREATEST_VALUE)
+    if not (in_range(values.min(initial=0)) and in_range(values.max(initial=0))):
+        entry = np.argmin(in_range(values))
         step = int(np.searchsorted(tokens.starts, entry, "right")) - 1
         raise DataError(
-            f"{locate(tokens.bounds, step)}: attribute {entry - tokens.starts[step]:,} has the "
-            f"value {values[entry]}. Give a number within ±{_GREATEST_VALUE:g}, or leave it out."
+            f"{locate(tokens.bounds, step)}: column {tokens.attributes[entry]:,} has the "
+            f"value {values[entry]}. Give a number within ±{GREATEST_VALUE:g}."
         )
-    return tokens

@@ -1,7 +1,7 @@
 """Attributes made from the columns of a token and of its neighbours."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -55,14 +55,18 @@ class Windows:
         if templates is None:
             tags = ((column, run) for column in range(1, columns) for run in _RUNS_OF_TAGS)
             templates = ["", *_OF_WORDS, *(" ".join(f"{c}[{at}]" for at in r) for c, r in tags)]
-        listed = (templates,) if isinstance(templates, str) else tuple(templates)
-        object.__setattr__(self, "templates", listed)
+        single = isinstance(templates, str) or not isinstance(templates, Iterable)
+        listed = tuple(map(str, [templates] if single else templates))
+        # The order of a set follows the hash seed, and would reach the last digits.
+        object.__setattr__(
+            self, "templates", tuple(sorted(listed)) if isinstance(templates, Set) else listed
+        )
         if not self._terms:
             raise ModelError("Windows needs at least one template, such as '0[0]'.")
 
     @cached_property
     def _terms(self) -> list[list[tuple[int, str | None, int]]]:
-        return [[self._parsed(term) for term in str(each).split()] for each in self.templates]
+        return [[self._parsed(term) for term in each.split()] for each in self.templates]
 
     def _parsed(self, term: str) -> tuple[int, str | None, int]:
         match = _TERM.fullmatch(term)

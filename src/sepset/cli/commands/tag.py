@@ -11,7 +11,7 @@ from sepset.cli.display import on_terminal, show_json, show_lines
 from sepset.cli.engine import computing
 from sepset.cli.messages import UsageError, note
 from sepset.cli.options import AsJson
-from sepset.cli.output import refuse_replacing, send_rows
+from sepset.cli.output import check_model_file, refuse_replacing, send_rows
 from sepset.cli.spelling import printable
 from sepset.cli.tagging import score_document, score_line, show_score
 from sepset.errors import counted
@@ -42,9 +42,6 @@ class Training:
             help="A feature in place of the usual ones, such as '0[0].lower 1[-1]'. Repeat it.",
         ),
     ] = ()
-    unknown: Annotated[
-        str | None, Parameter(metavar="MARK", help="The label that stands for none, such as '?'.")
-    ] = None
 
 
 _USUAL = Training()
@@ -66,6 +63,9 @@ def tag(
     output: Annotated[
         str | None, Parameter(alias="-o", metavar="FILE", help="Where to save the labelled lines.")
     ] = None,
+    unknown: Annotated[
+        str | None, Parameter(metavar="MARK", help="The label that stands for none, such as '?'.")
+    ] = None,
     training: Training = _USUAL,
     as_json: AsJson = False,
 ) -> None:
@@ -79,31 +79,33 @@ def tag(
         raise UsageError(
             f"The model comes first, and its name ends in '.sepset'; {model!r} is not."
         )
-    refuse_replacing(file, model if train else output)
-    refuse_replacing(model, output)
+    refuse_replacing(file, model if train else output, "the tokens")
+    refuse_replacing(model, output, "the model")
     if train and (score or output is not None):
         raise UsageError("--train writes only the model; label a file with it in a second run.")
     if not train and training != _USUAL:
         raise UsageError("The options of training need --train.")
     if train:
-        _train(model, read_columns(file), training, as_json)
+        check_model_file(model)
+        _train(model, read_columns(file), unknown, training, as_json)
     else:
-        _label(ss.read(model), read_columns(file), score, output, as_json)
+        _label(ss.read(model), read_columns(file), unknown, score, output, as_json)
 
 
-def _train(path: str, file: "ColumnFile", options: Training, as_json: bool) -> None:
-    from sepset.learning.crf import labels_in
+def _given_labels(file: "ColumnFile", unknown: str | None) -> list[list[str | None]]:
+    return [[None if row[-1] == unknown else row[-1] for row in each] for each in file.sentences]
+
+
+def _train(
+    path: str, file: "ColumnFile", unknown: str | None, options: Training, as_json: bool
+) -> None:
+    from sepset.data.labels import labels_in
 
     if file.width < 2:
         raise UsageError("The file has one column. Put each label last, after a space or a tab.")
     windows = ss.Windows(file.width - 1, options.template or None)
-    rows = [
-        ss.Labeled(
-            [row[:-1] for row in each],
-            [None if row[-1] == options.unknown else row[-1] for row in each],
-        )
-        for each in file.sentences
-    ]
+    tokens = [[row[:-1] for row in each] for each in file.sentences]
+    rows = list(map(ss.Labeled, tokens, _given_labels(file, unknown)))
     start = ss.LinearChainCRF(labels_in(row.labels for row in rows), windows=windows)
     with computing():
         crf = ss.fit(
@@ -127,7 +129,14 @@ def _train(path: str, file: "ColumnFile", options: Training, as_json: bool) -> N
         show_lines(repr(crf), account, f"Wrote {path}")
 
 
-def _label(crf: object, file: "ColumnFile", score: bool, output: str | None, as_json: bool) -> None:
+def _label(
+    crf: object,
+    file: "ColumnFile",
+    unknown: str | None,
+    score: bool,
+    output: str | None,
+    as_json: bool,
+) -> None:
     from sepset.inference.chains.batches import Sequences
 
     if not isinstance(crf, ss.LinearChainCRF) or crf.windows is None:
@@ -142,8 +151,8 @@ def _label(crf: object, file: "ColumnFile", score: bool, output: str | None, as_
         paths = [
             list(map(str, path)) for path in Sequences(crf, tokens, memory_budget()).best_labels()
         ]
-    given = [[row[-1] for row in each] for each in file.sentences]
-    found = ss.score_tagging(given, paths) if file.width > columns else None
+    given = _given_labels(file, unknown) if file.width > columns else []
+    found = ss.score_tagging(given, paths) if score or any(map(any, given)) else None
     if output is not None or not (score or as_json):
         lines = file.with_column([label for path in paths for label in path])
         if output is None and on_terminal():
