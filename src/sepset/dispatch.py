@@ -41,20 +41,29 @@ class Dispatcher:
             model = arguments[0] if arguments else options.get(first)
             if not isinstance(model, self._kinds):
                 return general(*arguments, **options)
-            return self._special(general.__name__, model, options)(*arguments, **options)
+            return self._special(general.__name__, model, arguments, options)(*arguments, **options)
 
         return cast(Verb[First, Arguments, Result], verb)
 
-    def _special(self, name: str, model: object, options: Mapping[str, Any]) -> Callable[..., Any]:
+    def _special(
+        self, name: str, model: object, arguments: tuple[Any, ...], options: Mapping[str, Any]
+    ) -> Callable[..., Any]:
         kind = type(model).__name__
         modules = (self._modules[base] for base in type(model).__mro__ if base in self._modules)
         for module in map(import_module, modules):
             if name in module.__all__:
-                known = signature(special := getattr(module, name)).parameters
+                taken = signature(special := getattr(module, name))
+                known = taken.parameters
                 if unknown := [option for option in options if option not in known]:
                     raise OptionError(
                         f"For a {kind}, {name} takes no {unknown[0]}=. Its arguments are "
                         f"{listing(known)}; unroll gives a general model, which takes the others."
                     )
+                try:
+                    taken.bind(*arguments, **options)
+                except TypeError as error:
+                    raise OptionError(
+                        f"For a {kind}, the arguments of {name} are {listing(known)}: {error}."
+                    ) from None
                 return special  # type: ignore[no-any-return]
         raise ModelError(f"{name} does not take a {kind}; unroll gives a general model.")
