@@ -13,6 +13,9 @@ from sepset.families.family import Family
 from sepset.families.parameters import added_up, checked, ratio, spread_over, weighted_logs
 from sepset.families.values import as_numbers, refuse
 
+_LARGE_RATE = 1e5
+"""Up to here, the plain formula is right to about 1e-10."""
+
 
 class _ByMeans(Family):
     takes_gaps = True
@@ -101,6 +104,25 @@ def _log_powers(counts: Floats, bases: Floats) -> Floats:
     return logs
 
 
+def _near_large_rates(counts: Floats, seen: Floats, rates: Floats) -> Floats:
+    """Poisson log densities from the deviance and Stirling's series, so no huge terms cancel."""
+    from scipy.special import gammaln, kl_div, xlog1py, xlogy
+
+    large = np.maximum(counts, _LARGE_RATE)
+    at_own_rate = np.where(
+        counts < _LARGE_RATE,
+        xlogy(counts, counts) - counts - gammaln(counts + 1),
+        -0.5 * np.log(2 * np.pi * large) - 1 / (12 * large),
+    )
+    logs: Floats = np.repeat(at_own_rate.sum(axis=1, keepdims=True), len(rates), axis=1)
+    for count, shown, rate in zip(counts.T[:, :, None], seen.T[:, :, None], rates.T, strict=True):
+        excess = count - rate
+        near = xlog1py(count, excess / np.maximum(rate, 1.0)) - excess
+        deviance = np.where((np.abs(excess) < rate / 2) & (rate >= 1), near, kl_div(count, rate))
+        logs -= np.where(shown > 0, deviance, 0.0)
+    return logs
+
+
 class Poisson(_ByMeans, word="poisson"):
     """Counts, with `rates` by [component] or by [component, dimension].
 
@@ -129,6 +151,8 @@ class Poisson(_ByMeans, word="poisson"):
     def _log_densities(self, counts: Floats, seen: Floats) -> Floats:
         from scipy.special import gammaln
 
+        if self._table.max() > _LARGE_RATE:
+            return _near_large_rates(counts, seen, self._table)
         logs = _log_powers(counts, self._table) - seen @ self._table.T
         logs -= gammaln(counts + 1).sum(axis=1, keepdims=True)
         return logs

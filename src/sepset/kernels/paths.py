@@ -17,6 +17,8 @@ from sepset.kernels.vectors import set_maxima
 
 _STEPS_TO_A_SHIFT = 64
 """Scores are brought back near zero this often, so that a long path loses no digits."""
+_FAR = 1e6
+"""A score this far from zero is brought back at once, or an outlier would drown the next steps."""
 
 
 class Scores(NamedTuple):
@@ -56,9 +58,13 @@ def maximize(scores: Scores, cursor: Integers, end: int, states: Codes) -> None:
             else:
                 for state in range(count):
                     row[state] = scores.log_start[state]
+            far, shared = abs(row[0] + emitted[0]) > _FAR, 0.0
+            if far:
+                shared = _greatest_reached(row, emitted, count)
+                scores.log_values[sequence] += shared
             for state in range(count):
-                row[unsigned(state)] += emitted[unsigned(state)]
-            if (step - start) % _STEPS_TO_A_SHIFT == 0 or step == stop - 1:
+                row[unsigned(state)] += emitted[unsigned(state)] - shared
+            if far or (step - start) % _STEPS_TO_A_SHIFT == 0 or step == stop - 1:
                 peak = -inf
                 for state in range(count):
                     peak = max(peak, row[state])
@@ -73,6 +79,15 @@ def maximize(scores: Scores, cursor: Integers, end: int, states: Codes) -> None:
                 while _is_reached(best[start], count):
                     start += 1
                 scores.failures[sequence] = start
+
+
+@subroutine
+def _greatest_reached(row: Floats, emitted: Floats, count: int) -> float:
+    """The greatest emission of a state that some path reaches; zero if there is none."""
+    peak = -inf
+    for state in range(count):
+        peak = max(peak, emitted[state] if row[state] > -inf else -inf)
+    return peak if peak > -inf else 0.0
 
 
 @subroutine
