@@ -130,6 +130,8 @@ class ChainCRF(BaseEstimator):
 
 
 def _labeled(X: Iterable[Any], y: Iterable[Any]) -> list[Labeled]:
+    # Here the rows of an array can only be sequences.
+    X, y = (list(each) if isinstance(each, np.ndarray) else each for each in (X, y))
     sequences, labels = split_labels(X)[0], listed_sequences(y)
     if len(sequences) != len(labels):
         raise DataError(f"X has {len(sequences):,} sequences, and y has {len(labels):,}.")
