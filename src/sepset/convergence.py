@@ -1,4 +1,4 @@
-"""Warning that an iteration did not settle, from the line of the user's own code."""
+"""Warnings, such as that an iteration did not settle, from the line of the user's own code."""
 
 from pathlib import Path
 from sys import _getframe
@@ -8,7 +8,11 @@ from sepset.errors import ConvergenceWarning
 
 
 def warn_unconverged(message: str) -> None:
+    warn_caller(message, ConvergenceWarning)
+
+
+def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
     package, frame, depth = Path(__file__).parent, _getframe(), 1
     while frame.f_back and Path(frame.f_code.co_filename).is_relative_to(package):
         frame, depth = frame.f_back, depth + 1
-    warn(message, ConvergenceWarning, stacklevel=depth)
+    warn(message, category, stacklevel=depth)

@@ -13,32 +13,23 @@ from sepset.data.dataset import Dataset
 from sepset.data.encoded import Encoded, encode
 from sepset.data.frames import Rows
 from sepset.data.headings import headings_of, require_columns
-from sepset.errors import DataError
+from sepset.data.sequences import SEQUENCE, Grouping, alone
+from sepset.errors import DataError, EvidenceError
 from sepset.variables import Variables
-
-SEQUENCE = "sequence"
 
 
 class Series(NamedTuple):
     """The rows as they were given, and how they fall into sequences."""
 
     rows: Encoded
-    order: Integers
-    """The rows of each sequence in turn."""
-    bounds: Integers
-    keys: pd.Index
-    """What each sequence is called."""
+    grouping: Grouping
 
     def codes_for(self, variables: Variables) -> Integers:
         """By [step, variable], sequence after sequence; -1 where nothing was seen."""
-        codes = np.full((len(self.order), len(variables)), -1)
-        codes[:, variables.indices(self.rows.variables)] = self.rows.codes[:, self.order].T
+        order = self.grouping.order
+        codes = np.full((len(order), len(variables)), -1)
+        codes[:, variables.indices(self.rows.variables)] = self.rows.codes[:, order].T
         return codes
-
-    def in_given_order(self, by_step: np.ndarray) -> np.ndarray:
-        restored = np.empty_like(by_step)
-        restored[self.order] = by_step
-        return restored
 
 
 def encode_series(
@@ -47,27 +38,37 @@ def encode_series(
     """Encode a table of steps in order, or a list of such tables.
 
     A table holds several sequences if it has a column or an index level named `by`, which by
-    default is "sequence". `variables` and `columns` are as for `encode`.
+    default is "sequence" or the outer of two levels. `variables` and `columns` are as for `encode`.
     """
-    lengths = None
+    columns = None if columns is None else list(columns)
+    lengths, modelled = None, SEQUENCE in (variables or columns or ())
     if isinstance(rows, list | tuple) and not all(map(_is_step, rows)):
         if by is not None:
             raise DataError("by= is for one table; each item of a list is a sequence already.")
-        rows, lengths = _joined(list(rows))
+        rows, lengths = _joined(list(rows), modelled)
     dataset = rows if isinstance(rows, Dataset) else Dataset(_with_a_column(rows, variables))
     data = encode(dataset, variables, columns)
     if data.weights is not None or data.intervened is not None:
         raise DataError("The steps of a sequence take neither weights nor interventions.")
     if lengths is not None:
-        numbers = np.repeat(np.arange(len(lengths)), lengths)
-        keys: pd.Index = pd.RangeIndex(len(lengths))
-        steps = np.arange(len(numbers)) - starts(lengths)[numbers]
+        numbers, bounds = np.repeat(np.arange(len(lengths)), lengths), starts(lengths)
+        steps = np.arange(len(numbers)) - bounds[numbers]
         index = pd.MultiIndex.from_arrays([numbers, steps], names=[SEQUENCE, "step"])
         data = replace(data, index=index, source=dataset.frame.set_axis(index))
-    else:
-        numbers, keys = _numbered(dataset.frame, by)
-    bounds = starts(np.bincount(numbers, minlength=len(keys)))
-    return Series(data, np.argsort(numbers, kind="stable"), bounds, keys.rename(by or SEQUENCE))
+        keys = pd.RangeIndex(len(lengths), name=SEQUENCE)
+        return Series(data, Grouping(np.arange(len(numbers)), bounds, keys))
+    return Series(data, _grouping(dataset.frame, by, modelled))
+
+
+def encode_one(rows: Rows, variables: Variables) -> Series:
+    """The same where a single sequence is wanted."""
+    series = encode_series(rows, variables, None, None)
+    if (count := len(series.grouping.keys)) != 1:
+        raise EvidenceError(
+            f"This takes one sequence, not {count:,}. For many, use predict_proba, predict, "
+            "impute or log_likelihood."
+        )
+    return series
 
 
 def _is_step(item: object) -> bool:
@@ -81,26 +82,26 @@ def _with_a_column(rows: Rows, variables: Variables | None) -> Rows:
     return list(rows) if isinstance(rows, tuple) else rows
 
 
-def _joined(tables: list[Rows]) -> tuple[Rows, Integers]:
+def _joined(tables: list[Rows], modelled: bool) -> tuple[Rows, Integers]:
     """One table, since each costs far more to encode than its few rows do."""
     if all(isinstance(each, list) and all(map(_is_step, each)) for each in tables):
         return list(chain.from_iterable(tables)), np.array([*map(len, tables)])
     if any(isinstance(each, Dataset) for each in tables):
         raise DataError("Put all the sequences in one Dataset, and name their column with by=.")
     frames = [each if isinstance(each, pd.DataFrame) else Dataset(each).frame for each in tables]
+    frames = frames if modelled else [*map(alone, frames)]
     return pd.concat(frames, ignore_index=True), np.array([*map(len, frames)])
 
 
-def _numbered(frame: pd.DataFrame, by: str | None) -> tuple[Integers, pd.Index]:
+def _grouping(frame: pd.DataFrame, by: str | None, modelled: bool) -> Grouping:
+    """`modelled` says that a column named "sequence" is a variable, and so no key by default."""
     level = by or SEQUENCE
     if level in frame.index.names:
-        cells: pd.Index = frame.index.get_level_values(level)
-    elif by is None and SEQUENCE not in headings_of(frame):
-        return np.zeros(len(frame), np.int64), pd.RangeIndex(1)
-    else:
+        return Grouping.by(frame.index.get_level_values(level))
+    if by is not None or (SEQUENCE in headings_of(frame) and not modelled):
         require_columns([level], headings_of(frame), " for by=")
-        cells = pd.Index(frame[headings_of(frame)[level]])
-    numbers, keys = cells.factorize()
-    if (numbers < 0).any():
-        raise DataError(f"Row {np.argmin(numbers):,} has no {level!r}, so it is in no sequence.")
-    return numbers.astype(np.int64), pd.Index(keys)
+        return Grouping.by(pd.Index(frame[headings_of(frame)[level]], name=level))
+    if frame.index.nlevels == 2:
+        return Grouping.by(frame.index.get_level_values(0))
+    whole = np.array([0, len(frame)])
+    return Grouping(np.arange(len(frame)), whole, pd.RangeIndex(1, name=SEQUENCE))

@@ -1,5 +1,6 @@
 """Hidden Markov models, for those who come from scikit-learn or hmmlearn."""
 
+from collections.abc import Iterable, Sized
 from itertools import pairwise
 from math import log
 from typing import Any, Self
@@ -9,13 +10,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from sepset.arrays import Integers, Records, starts
+from sepset.data.sequences import grouping_of, listed_sequences, without_keys
 from sepset.errors import DataError, OptionError
 from sepset.families.family import Family
 from sepset.inference.chains.batches import Sequences
 from sepset.inference.chains.hmm_verbs import draw_sequences
 from sepset.learning.em import EM
 from sepset.learning.hmm.verbs import fit, shown_steps
-from sepset.models.chain import Labeled, listed_sequences
+from sepset.models.chain import Labeled
 from sepset.models.hmm import HiddenMarkovModel, States, criterion
 from sepset.models.hmm_structure import HiddenMarkovStructure
 from sepset.options import checked_count
@@ -60,7 +62,10 @@ class HMM(BaseEstimator):
         )
         if self.init is not None and not (
             isinstance(self.init, HiddenMarkovModel)
-            and (structure.hidden is None or len(self.init.states) == structure.hidden.cardinality)
+            and (
+                structure.hidden is None
+                or structure.hidden.states in (self.init.states, (*range(len(self.init.states)),))
+            )
         ):
             raise OptionError(f"init= takes a HiddenMarkovModel with n_states={self.n_states!r}.")
         sequences, seed = _sequences(X, lengths)[0], _seed(self.random_state)
@@ -123,7 +128,7 @@ def _seed(random_state: Any) -> int:
     return checked_count(random_state, "random_state", 0)
 
 
-def _sequences(X: Any, lengths: Any) -> tuple[list[Any], bool]:
+def _sequences(X: Any, lengths: Any) -> tuple[Any, bool]:
     """The sequences, and whether they came apart from each other."""
     if lengths is not None:
         sizes = np.asarray(lengths)
@@ -133,20 +138,25 @@ def _sequences(X: Any, lengths: Any) -> tuple[list[Any], bool]:
             raise DataError("With lengths, X is one array of all the observations.")
         if sizes.sum() != len(X):
             raise DataError(f"The lengths add up to {sizes.sum():,}, but X has {len(X):,} steps.")
-        return _cut(X.to_numpy() if hasattr(X, "to_numpy") else X, starts(sizes)), False
+        steps = without_keys(X) if hasattr(X, "iloc") else X
+        return _cut(steps.to_numpy() if hasattr(X, "to_numpy") else X, starts(sizes)), False
     if isinstance(X, str | Labeled):
         return [X], False
-    if (
-        hasattr(X, "shape")
-        and len(X.shape) < 3
-        and getattr(getattr(X, "index", None), "nlevels", 1) < 2
-    ):
-        ragged = isinstance(X, np.ndarray) and X.ndim == 1 and len(X) and np.ndim(X[0])
+    if grouping_of(X):
+        return X, True
+    if 0 < len(getattr(X, "shape", ())) < 3:
+        ragged = len(X.shape) == 1 and np.ndim(next(iter(X), 0))
         return (list(X), True) if ragged else ([X], False)
-    listed = listed_sequences(X)
+    listed = X if isinstance(X, list | tuple) else listed_sequences(X)
     first = next((each for each in listed if each is not None), None)
-    apart = isinstance(first, Labeled) or hasattr(first, "__iter__") or not listed
-    return (listed, True) if apart else ([listed], False)
+    if listed and not isinstance(first, Labeled | Iterable):
+        return [listed], False
+    if len(listed) > 1 and all(isinstance(each, Sized) and len(each) == 1 for each in listed):
+        raise DataError(
+            "X may be the steps of one sequence, or sequences of one step each. Say which with "
+            f"lengths=[{len(listed)}] or lengths=[1] * {len(listed)}."
+        )
+    return list(listed), True
 
 
 def _cut(steps: Any, bounds: Integers) -> list[Any]:

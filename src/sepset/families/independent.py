@@ -41,6 +41,8 @@ class Independent(Family):
         if isinstance(parts, str) or not isinstance(parts, Iterable):
             raise ModelError("Independent takes a list of families.")
         families = tuple(chosen_family(part, "parts") for part in parts)
+        if not isinstance(widths, Iterable | None):
+            raise ModelError("widths= takes a list, with the number of columns of each part.")
         sizes = [prod(part.shape) for part in families] if widths is None else list(widths)
         if not families or len(sizes) != len(families):
             raise ModelError("Independent takes at least one family, and a width for each or none.")

@@ -60,6 +60,12 @@ def _as_run(run: Any, number: int) -> Any:
 
 def _as_array(runs: Sequence[Any], count: int) -> Records:
     first = next((cell for run in runs for cell in run if not is_gap(cell)), None)
+    if (
+        hasattr(first, "iloc")
+        or isinstance(first, np.ma.MaskedArray)
+        or (type(first) is np.ndarray and not first.ndim)
+    ):
+        return _as_array([[*map(_plain, chain.from_iterable(runs))]], count)
     if not isinstance(first, _ROWS):
         return _packed(runs, count, {type(first)})
     rows, width = runs[0] if len(runs) == 1 else list(chain.from_iterable(runs)), len(first)
@@ -73,6 +79,11 @@ def _as_array(runs: Sequence[Any], count: int) -> Records:
         return np.fromiter(chain.from_iterable(runs), object, count)
     cells = list(chain.from_iterable(rows))
     return _packed([cells], len(cells), set(map(type, first))).reshape(count, width)
+
+
+def _plain(cell: Any) -> Any:
+    """An observation in Python's own types, with None for what is masked."""
+    return np.ma.asarray(cell).tolist() if hasattr(cell, "__array__") else cell
 
 
 def _float_rows(rows: Sequence[Any], width: int) -> Floats | None:
@@ -104,7 +115,9 @@ def _packed(runs: Sequence[Any], count: int, kinds: set[type]) -> Records:
 
 
 def is_gap(cell: object) -> bool:
-    return cell is None or (isinstance(cell, float | np.floating) and cell != cell)
+    if isinstance(cell, float | np.floating):
+        return bool(cell != cell)
+    return cell is None or type(cell).__name__ == "NAType"  # pandas need not be loaded
 
 
 def as_columns(values: Records, width: int | None = None) -> Records:
@@ -127,6 +140,8 @@ def as_columns(values: Records, width: int | None = None) -> Records:
 def as_numbers(values: Records, width: int | None = None) -> Floats:
     """Finite doubles by [observation, dimension], with NaN for a gap."""
     columns = as_columns(values, width)
+    if columns.dtype.kind in "mM":
+        raise ObservationError("A date or a duration is not a number; divide it by its unit.")
     if columns.dtype.kind not in "biuf":
         import pandas as pd
 
@@ -138,7 +153,10 @@ def as_numbers(values: Records, width: int | None = None) -> Floats:
                 "one length, and symbols need Categorical().",
                 place // columns.shape[1],
             )
-    numbers = np.ascontiguousarray(columns, np.float64)
+    try:
+        numbers = np.ascontiguousarray(columns, np.float64)
+    except OverflowError:
+        numbers = np.clip(columns, -LARGEST, LARGEST).astype(np.float64)
     if numbers.size and not -LARGEST < numbers.min() <= numbers.max() < LARGEST:
         refuse(numbers, np.abs(numbers) >= LARGEST, "is too large; a gap is None or NaN")
     return numbers

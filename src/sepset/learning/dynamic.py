@@ -61,7 +61,7 @@ def fit(
         return DynamicNetwork(cpts[: len(variables)], cpts[len(variables) :])
 
     codes, uniform = series.codes_for(variables), network(flat.normalized(np.zeros(flat.size)))
-    expectations = TiedExpectations(uniform, codes, series.bounds, fitter.memory)
+    expectations = TiedExpectations(uniform, codes, series.grouping.bounds, fitter.memory)
     seen = expectations.seen + np.concatenate(_imagined(fitter, families, len(variables)))
     if not expectations.needed:
         return network(flat.normalized(seen))

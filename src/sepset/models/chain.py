@@ -1,7 +1,7 @@
 """What hidden Markov models and chain CRFs share: a hidden state at each step of a sequence."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 import numpy as np
 
 from sepset.arrays import Codes, Integers
+from sepset.data.sequences import alone, listed_sequences
 from sepset.errors import DataError, UnknownNameError
 from sepset.immutable import Immutable
 from sepset.models.trellis import Trellis
@@ -53,23 +54,38 @@ class ChainModel(Immutable, ABC, Generic[Encoding]):
         """That of a run of the sequences, with steps counted from the first of them."""
 
 
-def listed_sequences(sequences: Any) -> list[Any]:
-    """A list of them. A pandas object is cut by the outer level of its index, if it has two."""
-    if hasattr(sequences, "iloc") and sequences.index.nlevels == 2:
-        return [part for _, part in sequences.groupby(level=0, sort=False, dropna=False)]
-    single = isinstance(sequences, str | Labeled) or hasattr(sequences, "columns")
-    if single or not isinstance(sequences, Iterable):
-        raise DataError("This takes a list of sequences; put a single one in a list.")
-    return list(sequences)
-
-
 def split_labels(sequences: Iterable[Any]) -> tuple[list[Any], dict[int, Sequence[Label | None]]]:
     """The bare sequences, and the labels of those that have any, by number."""
     listed = listed_sequences(sequences)
-    labels = {number: each.labels for number, each in enumerate(listed) if type(each) is Labeled}
+    labels = {n: _listed_labels(each, n) for n, each in enumerate(listed) if type(each) is Labeled}
     for number in labels:
         listed[number] = listed[number].sequence
+    if any(hasattr(kind, "iloc") for kind in set(map(type, listed))):
+        listed = [alone(each) if hasattr(each, "iloc") else each for each in listed]
     return listed, labels
+
+
+def _listed_labels(labeled: Labeled, number: int) -> Any:
+    labels: Any = labeled.labels
+    if type(labels) is list:
+        return labels
+    if isinstance(labels, Mapping | Set) or not np.iterable(labels) or hasattr(labels, "columns"):
+        raise DataError(
+            f"The labels of sequence {number:,} are {labels!r:.40}; list a label or None for each "
+            "step."
+        )
+    return labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
+
+
+def distinct_labels(labels: Iterable[Sequence[Label | None]]) -> tuple[Integers, list[Any]]:
+    """End to end, the number of each label among the distinct ones, or -1 for none; and those."""
+    import pandas as pd
+
+    try:
+        numbers, distinct = pd.factorize(np.fromiter(chain.from_iterable(labels), object))
+    except TypeError:
+        raise DataError("A step takes one label or None, not a row; flatten the labels.") from None
+    return numbers, distinct.tolist()
 
 
 def label_codes(
@@ -78,16 +94,13 @@ def label_codes(
     """The position of each step's label, or -1."""
     codes, lengths = np.full(bounds[-1], -1, np.int32), np.diff(bounds)
     for number, each in labels.items():
-        if not hasattr(each, "__len__") or len(each) != lengths[number]:
+        if len(each) != lengths[number]:
             raise DataError(
                 f"Sequence {number} has {lengths[number]:,} steps; give each a label or None."
             )
     if not labels:
         return codes
-    import pandas as pd
-
-    flat = np.fromiter(chain.from_iterable(labels.values()), object, lengths[list(labels)].sum())
-    numbers, distinct = pd.factorize(flat)
+    numbers, distinct = distinct_labels(labels.values())
     steps = np.flatnonzero(np.repeat(np.isin(np.arange(len(lengths)), list(labels)), lengths))
     positions = np.full(len(distinct) + 1, -1)
     for place, label in enumerate(distinct):

@@ -56,10 +56,11 @@ class HiddenMarkovModel(ChainModel[Emitted]):
                 f"{emission!r:.60}. To learn them, fit a HiddenMarkovStructure."
             )
         check_components(emission, hidden)
+        before = Variable(f"previous {hidden.name}", hidden.states)
         self._set(
             hidden=hidden,
             start=CPT(hidden, [], start).values,
-            transitions=CPT(hidden, [previous(hidden)], transitions).values,
+            transitions=CPT(hidden, [before], transitions).values,
             emission=emission,
         )
 
@@ -153,11 +154,6 @@ class FittedHiddenMarkovModel(HiddenMarkovModel):
 
 def criterion(model: HiddenMarkovModel, log_likelihood: float, price: float) -> float:
     return price * model.parameter_count - 2 * log_likelihood
-
-
-def previous(hidden: Variable) -> Variable:
-    """The state one step before."""
-    return Variable(f"previous {hidden.name}", hidden.states)
 
 
 def check_components(emission: Family, hidden: Variable) -> None:

@@ -41,6 +41,16 @@ class Trellis(NamedTuple):
         logs[held, labels[held]] = kept
         return self._replace(log_emissions=logs, rows=OWN_ROWS)
 
+    def centered(self) -> tuple["Trellis", float]:
+        """The same with each step's greatest emission at zero, and what every path loses by that.
+
+        An outlier's log density would otherwise round away the differences between paths.
+        """
+        peaks = self.log_emissions.max(axis=1)
+        peaks[peaks == -np.inf] = 0.0
+        lost = float((peaks[self.rows] if len(self.rows) else peaks[: self.steps]).sum())
+        return self._replace(log_emissions=self.log_emissions - peaks[:, None]), lost
+
 
 def blocks(bounds: Integers, states: int) -> list[slice]:
     """Runs of whole sequences whose arrays stay in the cache. They depend on no thread count."""

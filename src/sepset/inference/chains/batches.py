@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from copy import copy
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -52,7 +52,6 @@ class Sequences:
         """The same for a model that differs only in its numbers."""
         sequences = copy(self)
         sequences.model = model
-        vars(sequences).pop("log_mass", None)
         return sequences
 
     def _hold(
@@ -83,7 +82,7 @@ class Sequences:
         parts = in_threads(lambda b: run_forward(self.trellis(b, pinned)).log_masses, self.blocks)
         return np.concatenate([np.empty(0), *parts])
 
-    @cached_property
+    @property
     def log_mass(self) -> float:
         """That of all the sequences together."""
         return float(self.log_masses().sum())

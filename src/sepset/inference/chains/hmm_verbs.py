@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sepset.arrays import Codes, Records, frozen
-from sepset.errors import OptionError
+from sepset.data.sequences import SEQUENCE, grouping_of, listed_sequences, without_keys
+from sepset.errors import ModelError, OptionError
 from sepset.families.categorical import Categorical
 from sepset.inference.chains import verbs
 from sepset.inference.chains.batches import Sequences
@@ -17,7 +18,7 @@ from sepset.inference.chains.forecasts import HiddenMarkovPosterior
 from sepset.inference.chains.online import HiddenMarkovFilter
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.kernels.paths import walk
-from sepset.models.chain import Labeled, listed_sequences
+from sepset.models.chain import Labeled
 from sepset.models.hmm import HiddenMarkovModel
 from sepset.options import Seed, checked_count, checked_generator
 from sepset.resources import require_memory
@@ -72,6 +73,8 @@ def sample(
     columns = (
         {name: values} if values.ndim == 1 else {f"{name}_{n}": v for n, v in enumerate(values.T)}
     )
+    if model.hidden.name in columns:
+        raise ModelError(f"The states and the observations are both {name!r}; rename the states.")
     state = {model.hidden.name: decode_column(model.hidden, codes)}
     index = verbs.step_index(np.arange(number + 1) * length)
     return pd.DataFrame({**state, **columns}, index).infer_objects()
@@ -92,13 +95,13 @@ def draw_sequences(
     return codes, np.asarray(model.emission.sample(codes, generator))
 
 
-def impute(
-    model: HiddenMarkovModel, rows: Iterable[Any], *, memory: float | None = None
-) -> list[Any]:
+def impute(model: HiddenMarkovModel, rows: Iterable[Any], *, memory: float | None = None) -> Any:
     """A copy of each sequence, with each gap estimated on its own from the whole of it."""
     listed = listed_sequences(rows)
     sequences = Sequences(model, listed, allowed_bytes(memory))
     values = model.emission.filled(sequences.observations.data, sequences.marginals())
+    if grouping := grouping_of(rows):
+        return _like(rows, grouping.in_given_order(values))
     ends = pairwise(sequences.bounds.tolist())
     return [_like(each, values[a:b]) for each, (a, b) in zip(listed, ends, strict=True)]
 
@@ -108,6 +111,10 @@ def _like(sequence: Any, values: Records) -> Any:
         return Labeled(_like(sequence.sequence, values), sequence.labels)
     if not hasattr(sequence, "shape"):
         return sequence if isinstance(sequence, str) else values.tolist()
+    if SEQUENCE in getattr(sequence, "columns", ()):
+        filled = _like(without_keys(sequence), values)
+        filled.insert(sequence.columns.get_loc(SEQUENCE), SEQUENCE, sequence[SEQUENCE].array)
+        return filled
     values = values.reshape(sequence.shape) if values.size == np.prod(sequence.shape) else values
     if not hasattr(sequence, "iloc"):
         return values

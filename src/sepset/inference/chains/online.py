@@ -1,12 +1,12 @@
 """Filtering a hidden Markov model as its observations arrive."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from sepset.arrays import Floats
+from sepset.arrays import Codes, Floats
 from sepset.errors import DataError, EvidenceError, ImpossibleEvidenceError, counted
 from sepset.factors.entries import logarithm
 from sepset.families.values import ObservationError, joined
@@ -14,6 +14,7 @@ from sepset.immutable import Immutable
 from sepset.inference.chains.forecasts import Forecast, forecasts
 from sepset.inference.chains.passes import run_forward
 from sepset.inference.marginal import Marginal
+from sepset.models.chain import Labeled, label_codes, split_labels
 from sepset.models.hmm import Emitted, HiddenMarkovModel
 from sepset.models.trellis import Trellis
 
@@ -48,28 +49,32 @@ class HiddenMarkovFilter(Immutable):
         """A new filter, one step on. None is a step that showed nothing."""
         return self._after([observation])
 
-    def extend(self, observations: Iterable[Any]) -> "HiddenMarkovFilter":
+    def extend(self, observations: Iterable[Any] | Labeled) -> "HiddenMarkovFilter":
         """The same as an `update` for each, but far quicker. An iterator is read in pieces."""
         result, length = self, 1 + _CELLS_AT_A_TIME // len(self._logs)
-        if isinstance(observations, str | list) or hasattr(observations, "shape"):
-            values = joined([observations])[0]
-            for first in range(0, len(values), length):
-                result = result._after(values[first : first + length])
-            return result
-        if not isinstance(observations, Iterable):
+        if not isinstance(observations, Iterable | Labeled):
             raise DataError("extend takes several observations; update takes one.")
+        if isinstance(observations, Sized | Labeled):
+            bare, labels = split_labels([observations])
+            values, bounds = joined(bare)
+            codes = label_codes(self.model.hidden, labels, bounds) if labels else None
+            for first in range(0, len(values), length):
+                some = slice(first, first + length)
+                result = result._after(values[some], None if codes is None else codes[some])
+            return result
         stream = iter(observations)
         while piece := list(islice(stream, length)):
             result = result._after(piece)
         return result
 
-    def _after(self, observations: Any) -> "HiddenMarkovFilter":
+    def _after(self, observations: Any, labels: Codes | None = None) -> "HiddenMarkovFilter":
         values, bounds = joined([observations])
         try:
             emitted = Emitted(self.model.emission.encode(values), bounds)
         except ObservationError as error:
             raise DataError(f"At step {self.steps + error.position:,}: {error}") from None
         trellis = self.model.trellis(emitted, slice(0, 1))
+        trellis, lost = (trellis if labels is None else trellis.pinned(labels)).centered()
         predicted = self._logs
         if self.steps:
             predicted = np.logaddexp.reduce(predicted[:, None] + trellis.log_transitions)
@@ -82,7 +87,7 @@ class HiddenMarkovFilter(Immutable):
         new = object.__new__(HiddenMarkovFilter)
         new._set(
             model=self.model, steps=self.steps + len(values), _logs=logs,
-            log_evidence=self.log_evidence + mass,
+            log_evidence=self.log_evidence + lost + mass,
         )  # fmt: skip
         return new
 

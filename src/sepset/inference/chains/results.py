@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from math import exp
+from operator import index
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
@@ -14,7 +15,7 @@ from sepset.errors import counted, listing
 from sepset.inference.chains import passes
 from sepset.inference.chains.batches import Sequences
 from sepset.inference.marginal import Marginal
-from sepset.variables import Label
+from sepset.variables import Label, unknown_variable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,10 +63,16 @@ class ChainPosterior(Sequence[Marginal]):
     def __getitem__(self, step: int) -> Marginal: ...
     @overload
     def __getitem__(self, step: slice) -> list[Marginal]: ...
-    def __getitem__(self, step: int | slice) -> Marginal | list[Marginal]:
+    @overload
+    def __getitem__(self, step: str) -> pd.DataFrame: ...
+    def __getitem__(self, step: int | slice | str) -> Marginal | list[Marginal] | pd.DataFrame:
+        if isinstance(step, str):
+            if step != self._hidden.name:
+                raise unknown_variable(step, [self._hidden.name])
+            return self.to_frame()
         if isinstance(step, slice):
             return [Marginal(self._hidden, row) for row in self.smoothed[step]]
-        return Marginal(self._hidden, self.smoothed[step])
+        return Marginal(self._hidden, self.smoothed[index(step)])
 
     def __len__(self) -> int:
         return len(self.smoothed)
@@ -77,35 +84,47 @@ class ChainPosterior(Sequence[Marginal]):
         return "\n".join([heading, *lines, *more])
 
 
+class PathSum:
+    """The sum over one sequence's paths, in its centered trellis. It is found on first use."""
+
+    def __init__(self, sequence: Sequences, lost: float) -> None:
+        self.sequence, self.lost = sequence, lost
+
+    @cached_property
+    def log(self) -> float:
+        return float(passes.run_forward(self.sequence.trellis(WHOLE).centered()[0]).log_masses[0])
+
+
 class Path:
     """A state for each step of a sequence."""
 
     optimal = converged = True
 
-    def __init__(self, sequence: Sequences, codes: Codes, log_value: float) -> None:
-        self._sequence, self._codes = sequence, codes
-        self.log_value = log_value
+    def __init__(self, total: PathSum, codes: Codes, centered_value: float) -> None:
+        self._total, self._codes, self._centered_value = total, codes, centered_value
+        self._hidden = total.sequence.model.hidden
+        self.log_value = centered_value + total.lost
         """The log of the product along it; in a hidden Markov model, log P(path, sequence)."""
 
     @cached_property
     def states(self) -> list[Label]:
         """The label at each step."""
-        labels: list[Label] = self._sequence.model.hidden.labels(self._codes).tolist()
+        labels: list[Label] = self.to_array().tolist()
         return labels
 
     def to_array(self) -> np.ndarray:
-        return self._sequence.model.hidden.labels(self._codes)
+        return self._hidden.labels(self._codes)
 
     @property
     def log_probability(self) -> float:
         """log P(path | sequence, labels). The first use takes one more pass."""
-        return min(self.log_value - self._sequence.log_mass, 0.0)
+        return min(self._centered_value - self._total.log, 0.0)
 
     @property
     def probability(self) -> float:
         return exp(self.log_probability)
 
     def __repr__(self) -> str:
-        shown = listing(self._sequence.model.hidden.labels(self._codes[:20]).tolist(), 20)
+        shown = listing(self._hidden.labels(self._codes[:20]).tolist(), 20)
         more = f", and {len(self._codes) - 20:,} more" * (len(self._codes) > 20)
         return f"Path({shown}{more}; log value {self.log_value:.6g})"

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sepset.arrays import Integers
+from sepset.data.sequences import SEQUENCE, grouping_of
 from sepset.errors import EvidenceError
 from sepset.inference.chains.batches import Sequences
 from sepset.inference.chains.passes import run_forward
 from sepset.inference.chains.paths import best_paths, draw_paths, ranked_paths
-from sepset.inference.chains.results import WHOLE, ChainPosterior, Path
+from sepset.inference.chains.results import WHOLE, ChainPosterior, Path, PathSum
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.models.chain import ChainModel
 from sepset.options import Seed, checked_count, checked_generator
@@ -55,9 +56,10 @@ def top_k(
     steps = int(sequence.bounds[-1])
     possible = model.hidden.cardinality ** min(steps, 64)
     require_memory(4 * steps * min(most, possible), allowed_bytes(memory), "The paths", "lower k")
-    best = best_paths(sequence.trellis(WHOLE))
+    trellis, lost = sequence.trellis(WHOLE).centered()
+    best, total = best_paths(trellis), PathSum(sequence, lost)
     sequence.require_possible(best.failures)
-    return [Path(sequence, *each) for each in ranked_paths(best, most)]
+    return [Path(total, *each) for each in ranked_paths(best, most)]
 
 
 def sample(
@@ -92,7 +94,9 @@ def log_likelihood(model: Chain, rows: Iterable[Any], *, memory: float | None = 
     if not model.generative:
         possible = logs > -np.inf
         logs[possible] = np.minimum(logs[possible] - sequences.log_masses(False)[possible], 0.0)
-    return pd.Series(logs, name="log_likelihood").rename_axis("sequence")
+    keys = rows.index if isinstance(rows, pd.Series) else pd.RangeIndex(len(logs), name=SEQUENCE)
+    grouping = grouping_of(rows)
+    return pd.Series(logs, grouping.keys if grouping else keys, name="log_likelihood")
 
 
 def predict(model: Chain, rows: Iterable[Any], *, memory: float | None = None) -> pd.Series:
@@ -102,8 +106,8 @@ def predict(model: Chain, rows: Iterable[Any], *, memory: float | None = None) -
     from sepset.data.frames import decode_column
 
     sequences = Sequences(model, rows, allowed_bytes(memory))
-    states = decode_column(model.hidden, sequences.best_states())
-    return pd.Series(states, step_index(sequences.bounds), name=model.hidden.name)
+    codes, index = _by_row(sequences.best_states(), sequences.bounds, rows)
+    return pd.Series(decode_column(model.hidden, codes), index, name=model.hidden.name)
 
 
 def predict_proba(
@@ -114,7 +118,15 @@ def predict_proba(
 
     sequences = Sequences(model, rows, allowed_bytes(memory))
     columns = pd.Index(model.hidden.states, name=model.hidden.name)
-    return pd.DataFrame(sequences.marginals(), step_index(sequences.bounds), columns, copy=False)
+    table, index = _by_row(sequences.marginals(), sequences.bounds, rows)
+    return pd.DataFrame(table, index, columns, copy=False)
+
+
+def _by_row(by_step: np.ndarray, bounds: Integers, rows: Any) -> tuple[np.ndarray, pd.Index]:
+    """The answers with their index. Those about one table line up with its rows."""
+    if grouping := grouping_of(rows):
+        return grouping.in_given_order(by_step), rows.index
+    return by_step, step_index(bounds)
 
 
 def step_index(bounds: Integers) -> pd.MultiIndex:
@@ -125,4 +137,4 @@ def step_index(bounds: Integers) -> pd.MultiIndex:
     numbers = np.repeat(np.arange(len(lengths)), lengths)
     levels: Any = [range(len(lengths)), range(lengths.max(initial=0))]
     codes: Any = [numbers, np.arange(len(numbers)) - bounds[numbers]]
-    return pd.MultiIndex(levels, codes, names=["sequence", "step"], verify_integrity=False)
+    return pd.MultiIndex(levels, codes, names=[SEQUENCE, "step"], verify_integrity=False)

@@ -6,12 +6,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
+from itertools import chain
 from math import exp
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from sepset.arrays import Floats, Integers, frozen
+from sepset.data.frames import Rows
+from sepset.data.series import encode_one
 from sepset.errors import EvidenceError, ImpossibleEvidenceError, counted, listing
 from sepset.inference.dynamic.stepping import Message, Stepper
 from sepset.inference.dynamic.unrolled import findings_of
@@ -42,10 +45,13 @@ class Timeline:
 
         places = self._variables.places
         if isinstance(key, int | np.integer):
-            row = self._probabilities[key]
+            row = self._probabilities[int(key)]
             return {name: Marginal(variable, row[at]) for name, (variable, at) in places.items()}
         columns = pd.Index(self._variables[key].states, name=key)
         return pd.DataFrame(self._probabilities[:, places[key][1]], self._index, columns)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._variables
 
     def __len__(self) -> int:
         return len(self._index)
@@ -80,6 +86,14 @@ class DynamicFilter(Mapping[str, Marginal]):
         pairs = [(name, cell) for name, cell in seen.items() if not _is_gap(cell)]
         return self._advanced({variables.index(n): variables[n].match(cell) for n, cell in pairs})
 
+    def extend(self, steps: Rows) -> DynamicFilter:
+        """The same as an `update` for each row of a table."""
+        series = encode_one(steps, self._variables)
+        return self._after_all(series.codes_for(self._variables))
+
+    def _after_all(self, codes: Integers) -> DynamicFilter:
+        return deque(chain([self], self.through(codes)), 1).pop()
+
     def _advanced(self, findings: dict[int, int]) -> DynamicFilter:
         try:
             message, log_chance = self._stepper.advance(self._after, findings)
@@ -102,7 +116,7 @@ class DynamicFilter(Mapping[str, Marginal]):
         for row in codes:
             yield (latest := latest._advanced(findings_of(row)))
 
-    def forecast(self, steps: int) -> Timeline:
+    def forecast(self, steps: int = 1) -> Timeline:
         """The marginals at each of the next steps, with nothing more seen."""
         import pandas as pd
 
@@ -164,13 +178,13 @@ class DynamicPosterior(Timeline):
         """The same given only the findings up to each step. It takes one more pass."""
         return self._start._timeline(self._codes, self._index)
 
-    def forecast(self, steps: int) -> Timeline:
+    def forecast(self, steps: int = 1) -> Timeline:
         """The marginals at each of the steps that follow the last."""
         return self._end.forecast(steps)
 
     @cached_property
     def _end(self) -> DynamicFilter:
-        return deque(self._start.through(self._codes), 1).pop() if len(self) else self._start
+        return self._start._after_all(self._codes)
 
 
 class Trajectory:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from sepset.arrays import Integers, code_type
 from sepset.data.frames import Rows, decode_column, decode_frame
-from sepset.data.series import SEQUENCE, Series, encode_series
+from sepset.data.sequences import SEQUENCE
+from sepset.data.series import Series, encode_one, encode_series
 from sepset.errors import EvidenceError, ImpossibleEvidenceError, OptionError
 from sepset.inference.dynamic.results import DynamicFilter, DynamicPosterior, Trajectory
 from sepset.inference.dynamic.stepping import Stepper
@@ -41,11 +42,11 @@ class _Question:
 
     def given(self, first: int, last: int) -> Given:
         """That of a run of the sequences."""
-        bounds = self.series.bounds[first : last + 1]
+        bounds = self.series.grouping.bounds[first : last + 1]
         return unrolled(self.model, self.codes, bounds, self.memory)
 
     def in_runs(self) -> Iterator[Given]:
-        runs = runs_of(self.series.bounds, len(self.model.variables))
+        runs = runs_of(self.series.grouping.bounds, len(self.model.variables))
         return (self.given(run.start, run.stop) for run in runs)
 
     @contextmanager
@@ -54,8 +55,8 @@ class _Question:
         try:
             yield
         except ZeroMass:
-            keys, start = self.series.keys, filter(self.model, memory=self.memory)
-            for number, (first, last) in enumerate(pairwise(self.series.bounds)):
+            keys, start = self.series.grouping.keys, filter(self.model, memory=self.memory)
+            for number, (first, last) in enumerate(pairwise(self.series.grouping.bounds)):
                 try:
                     deque(start.through(self.codes[first:last]), 0)
                 except ImpossibleEvidenceError as error:
@@ -71,13 +72,7 @@ def _one_sequence(model: DynamicNetwork, evidence: Rows, memory: float | None) -
         raise EvidenceError(
             "The evidence for a dynamic network is a table with a row for each step."
         )
-    series = encode_series(evidence, model.variables, None, None)
-    if len(series.keys) != 1:
-        raise EvidenceError(
-            f"This takes one sequence, not {len(series.keys):,}. For many, use predict_proba, "
-            "predict, impute or log_likelihood."
-        )
-    return _Question(model, series, memory)
+    return _Question(model, encode_one(evidence, model.variables), memory)
 
 
 def filter(model: DynamicNetwork, *, memory: float | None = None) -> DynamicFilter:
@@ -137,7 +132,10 @@ def log_likelihood(
 ) -> pd.Series:
     """log P(sequence) for each sequence; -inf for an impossible one."""
     question = _Question(model, encode_series(rows, model.variables, None, by), memory)
-    bounds, logs = question.series.bounds, np.full(len(question.series.keys), -np.inf)
+    bounds, logs = (
+        question.series.grouping.bounds,
+        np.full(len(question.series.grouping.keys), -np.inf),
+    )
     for length in np.unique(lengths := np.diff(bounds)).tolist():
         numbers = np.flatnonzero(lengths == length)
         if length and len(numbers) >= _SEQUENCES_WORTH_A_BATCH:
@@ -153,7 +151,7 @@ def log_likelihood(
         for number in numbers.tolist():
             with suppress(ZeroMass):
                 logs[number] = sums.log_mass(question.given(number, number + 1), question.memory)
-    return pd.Series(np.minimum(logs, 0.0), question.series.keys, name="log_likelihood")
+    return pd.Series(np.minimum(logs, 0.0), question.series.grouping.keys, name="log_likelihood")
 
 
 def predict_proba(
@@ -172,7 +170,7 @@ def predict_proba(
         found = [sums.marginals(each, None, question.memory)[0][:-1] for each in question.in_runs()]
     table = np.concatenate([np.empty(0), *found]).reshape(-1, width)[:, states]
     series, columns = question.series, pd.Index(variable.states, name=target)
-    return pd.DataFrame(series.in_given_order(table), series.rows.index, columns)
+    return pd.DataFrame(series.grouping.in_given_order(table), series.rows.index, columns)
 
 
 def predict(
@@ -198,7 +196,9 @@ def impute(
         found = [_best_states(each, question.memory) for each in question.in_runs()]
     states = np.concatenate([np.empty(0, np.int64), *found]).reshape(question.codes.shape)
     series = question.series
-    columns = series.in_given_order(states)[:, model.variables.indices(series.rows.variables)]
+    columns = series.grouping.in_given_order(states)[
+        :, model.variables.indices(series.rows.variables)
+    ]
     return series.rows.filled(columns.T)
 
 

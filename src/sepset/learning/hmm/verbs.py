@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from sepset.arrays import Records
+from sepset.arrays import Integers, Records
+from sepset.convergence import warn_caller
 from sepset.data.cells import in_order, label_of
+from sepset.data.sequences import SEQUENCE
 from sepset.errors import DataError, OptionError
 from sepset.families.values import joined
 from sepset.inference.chains.batches import Sequences
@@ -18,7 +19,7 @@ from sepset.learning.hmm.baum_welch import chain_rows
 from sepset.learning.hmm.priors import apply_prior
 from sepset.learning.hmm.starts import Runs
 from sepset.learning.parameters import MaximumLikelihood
-from sepset.models.chain import split_labels
+from sepset.models.chain import distinct_labels, split_labels
 from sepset.models.hmm import Emitted, FittedHiddenMarkovModel, HiddenMarkovModel, located
 from sepset.models.hmm_structure import HiddenMarkovStructure
 from sepset.options import checked_count, chosen
@@ -47,6 +48,9 @@ def fit(
         options, prior = options.em, 0
     em, seed = chosen(options, EM, "method"), checked_count(seed, "seed", 0)
     bare, labels = split_labels(rows)
+    _refuse_drawn_states(
+        rows if hasattr(rows, "iloc") else next(iter(bare), None), structure.hidden
+    )
     values, bounds = joined(bare)
     if not bounds[-1]:
         raise DataError("The sequences have no steps, so there is nothing to fit.")
@@ -58,6 +62,8 @@ def fit(
             model = _blank(structure, hidden, values, allowed)
             informed = bool(structure.emission.components)
         data = model.emission.encode(values)
+    if not labels:
+        _doubt_one_sequence(bare, bounds, model.emission is not structure.emission)
     sequences = Sequences.encoded(model, Emitted(data, bounds), labels, allowed)
     if not (steps := shown_steps(model, sequences)):
         raise DataError("Every step is a gap, so there is nothing to fit.")
@@ -70,6 +76,31 @@ def fit(
     return FittedHiddenMarkovModel(
         best.parameters, log_likelihood, steps, model.parameter_count, best.trace, best.converged
     )
+
+
+def _refuse_drawn_states(table: Any, hidden: Variable | None) -> None:
+    """What `sample` gives has the states in a column, which would pass for one more dimension."""
+    name = hidden.name if hidden else "state"
+    if name in getattr(table, "columns", ()) and SEQUENCE in table.index.names:
+        raise DataError(
+            f"The column {name!r} would be fitted as an observation. Drop it, or rename it if it "
+            "is one; known states go in a Labeled."
+        )
+
+
+def _doubt_one_sequence(sequences: list[Any], bounds: Integers, learnt: bool) -> None:
+    """Warn if the sequences look like the steps of one. `learnt` is whether the symbols are."""
+    if len(sequences) > 1 and np.diff(bounds).max() == 1:
+        doubt = "No sequence has a second step, so nothing is learnt of the transitions."
+    elif (
+        learnt
+        and all(isinstance(each, str) for each in sequences)
+        and 2 * len(set(sequences)) <= len(sequences)
+    ):
+        doubt = "These strings repeat as symbols do, but each is read as a sequence of characters."
+    else:
+        return
+    warn_caller(f"{doubt} If they are the steps of one sequence, put them in a list.")
 
 
 def _best_run(runs: Runs, em: EM, seed: int, few: bool) -> Outcome[HiddenMarkovModel, Any]:
@@ -90,10 +121,7 @@ def shown_steps(model: HiddenMarkovModel, sequences: Sequences) -> int:
 
 
 def _labels_seen(labels: Iterable[Any]) -> Variable:
-    import pandas as pd
-
-    distinct = set(chain.from_iterable(each for each in labels if isinstance(each, Iterable)))
-    if not (states := in_order(label_of(each) for each in distinct if not pd.isna(each))):
+    if not (states := in_order(map(label_of, distinct_labels(labels)[1]))):
         raise DataError("No step has a label, so give the structure its states, or their number.")
     return Variable("state", states)
 
