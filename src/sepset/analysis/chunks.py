@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from sepset.data.labels import labels_in
+from sepset.data.sequences import listed_sequences
 from sepset.errors import DataError, counted
-from sepset.models.chain import listed_sequences
 
 Paths = Iterable[Sequence[Any]]
 

@@ -8,11 +8,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from sepset.analysis.chunks import score_tagging
 from sepset.data.labels import labels_in
+from sepset.data.sequences import listed_sequences
 from sepset.errors import DataError, OptionError
 from sepset.inference.chains.batches import Sequences
 from sepset.learning.crf import fit
 from sepset.learning.penalized import LBFGS
-from sepset.models.chain import Labeled, listed_sequences, split_labels
+from sepset.models.chain import Labeled, split_labels
 from sepset.models.crf import LinearChainCRF
 from sepset.options import checked_count, checked_flag, checked_from_zero
 from sepset.resources import memory_budget
