@@ -1,14 +1,14 @@
 """What hidden Markov models and chain CRFs share: a hidden state at each step of a sequence."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from sepset.arrays import Codes, Integers
+from sepset.data.labels import distinct_labels, listed_labels
 from sepset.data.sequences import alone, listed_sequences
 from sepset.errors import DataError, UnknownNameError
 from sepset.immutable import Immutable
@@ -57,35 +57,14 @@ class ChainModel(Immutable, ABC, Generic[Encoding]):
 def split_labels(sequences: Iterable[Any]) -> tuple[list[Any], dict[int, Sequence[Label | None]]]:
     """The bare sequences, and the labels of those that have any, by number."""
     listed = listed_sequences(sequences)
-    labels = {n: _listed_labels(each, n) for n, each in enumerate(listed) if type(each) is Labeled}
+    labels = {
+        n: listed_labels(each.labels, n) for n, each in enumerate(listed) if type(each) is Labeled
+    }
     for number in labels:
         listed[number] = listed[number].sequence
     if any(hasattr(kind, "iloc") for kind in set(map(type, listed))):
         listed = [alone(each) if hasattr(each, "iloc") else each for each in listed]
     return listed, labels
-
-
-def _listed_labels(labeled: Labeled, number: int) -> Any:
-    labels: Any = labeled.labels
-    if type(labels) is list:
-        return labels
-    if isinstance(labels, Mapping | Set) or not np.iterable(labels) or hasattr(labels, "columns"):
-        raise DataError(
-            f"The labels of sequence {number:,} are {labels!r:.40}; list a label or None for each "
-            "step."
-        )
-    return labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
-
-
-def distinct_labels(labels: Iterable[Sequence[Label | None]]) -> tuple[Integers, list[Any]]:
-    """End to end, the number of each label among the distinct ones, or -1 for none; and those."""
-    import pandas as pd
-
-    try:
-        numbers, distinct = pd.factorize(np.fromiter(chain.from_iterable(labels), object))
-    except TypeError:
-        raise DataError("A step takes one label or None, not a row; flatten the labels.") from None
-    return numbers, distinct.tolist()
 
 
 def label_codes(

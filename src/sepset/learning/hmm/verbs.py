@@ -9,6 +9,7 @@ import numpy as np
 from sepset.arrays import Integers, Records
 from sepset.convergence import warn_caller
 from sepset.data.cells import in_order, label_of
+from sepset.data.labels import distinct_labels
 from sepset.data.sequences import SEQUENCE
 from sepset.errors import DataError, OptionError
 from sepset.families.values import joined
@@ -19,7 +20,7 @@ from sepset.learning.hmm.baum_welch import chain_rows
 from sepset.learning.hmm.priors import apply_prior
 from sepset.learning.hmm.starts import Runs
 from sepset.learning.parameters import MaximumLikelihood
-from sepset.models.chain import distinct_labels, split_labels
+from sepset.models.chain import split_labels
 from sepset.models.hmm import Emitted, FittedHiddenMarkovModel, HiddenMarkovModel, located
 from sepset.models.hmm_structure import HiddenMarkovStructure
 from sepset.options import checked_count, chosen
