@@ -12,6 +12,7 @@ import numpy as np
 from sepset.arrays import Codes, Floats, Integers
 from sepset.kernels.chains import SEQUENCE, STEP, Chain, emission_row, steps_in_a_call
 from sepset.kernels.compilation import kernel, subroutine, unsigned
+from sepset.kernels.quads import load, store
 from sepset.kernels.randomness import uniform
 from sepset.kernels.vectors import set_maxima
 
@@ -62,7 +63,9 @@ def maximize(scores: Scores, cursor: Integers, end: int, states: Codes) -> None:
             if far:
                 shared = _greatest_reached(row, emitted, count)
                 scores.log_values[sequence] += shared
-            for state in range(count):
+            for state in range(0, count - 3, 4):
+                store(row, state, load(row, state) + (load(emitted, state) - shared))
+            for state in range(count & -4, count):
                 row[unsigned(state)] += emitted[unsigned(state)] - shared
             if far or (step - start) % _STEPS_TO_A_SHIFT == 0 or step == stop - 1:
                 peak = -inf

@@ -101,26 +101,28 @@ class ChainMoments:
         )
 
     def _expected(self, shard: list[_Block], table: Floats) -> tuple[float, Floats]:
-        """Log Z and the model moments, less those given the labels where some are unknown."""
-        count, log_z = self._count, 0.0
         table.fill(0.0)
+        return sum(self._add_expected(block, table) for block in shard), table
+
+    def _add_expected(self, block: _Block, table: Floats) -> float:
+        """Add the model moments and return log Z, less those given the labels if not complete."""
+        stop_if_abandoned()
+        (design, bounds, labels, complete), count = block, self._count
         links = self._table[self._links :].reshape(count, count)
-        for design, bounds, labels, complete in shard:
-            scores = np.empty(len(labels) * count + 3)
-            set_scores(design, self._table, count, self._width, scores)
-            trellis = Trellis(np.zeros(count), links, scores[:-3].reshape(-1, count), bounds)
-            free = smoothed(trellis, pairs=True)
-            beliefs: Any = free.states.base
-            log_z += free.log_masses.sum()
-            table[self._links :] += free.transitions.ravel()
-            if not complete:
-                held = smoothed(trellis.pinned(labels), pairs=True)
-                beliefs -= held.states.base
-                log_z -= held.log_masses.sum()
-                table[self._links :] -= held.transitions.ravel()
-            add_moments(design, beliefs, table)
-            stop_if_abandoned()
-        return log_z, table
+        scores = np.empty(len(labels) * count + 3)
+        set_scores(design, self._table, count, self._width, scores)
+        trellis = Trellis(np.zeros(count), links, scores[:-3].reshape(-1, count), bounds)
+        free = smoothed(trellis, pairs=True)
+        beliefs: Any = free.states.base
+        log_z = float(free.log_masses.sum())
+        table[self._links :] += free.transitions.ravel()
+        if not complete:
+            held = smoothed(trellis.pinned(labels), pairs=True)
+            beliefs -= held.states.base
+            log_z -= held.log_masses.sum()
+            table[self._links :] -= held.transitions.ravel()
+        add_moments(design, beliefs, table)
+        return log_z
 
 
 def _aligned_zeros(length: int) -> Floats:
