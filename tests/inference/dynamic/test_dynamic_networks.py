@@ -180,6 +180,16 @@ def test_no_steps():
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
+        (
+            lambda: ss.infer(WORLD, {"rain": [None], "umbrela": ["no"]}),
+            ss.EvidenceError,
+            "you mean",
+        ),
+        (
+            lambda: ss.top_k(WORLD, [{"rain": "no"}, {"umbrela": "no"}]),
+            ss.EvidenceError,
+            "you mean",
+        ),
         (lambda: ss.infer(WORLD), ss.EvidenceError, "a row for each step"),
         (lambda: ss.infer(WORLD, {"umbrella": ["yes", "maybe"]}), ss.DataError, "maybe"),
         (lambda: ss.infer(WORLD, [{}], do={}), ss.OptionError, "unroll"),

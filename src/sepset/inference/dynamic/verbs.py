@@ -1,7 +1,7 @@
 """The verbs for a dynamic network. A sequence is a table with a row for each step."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 
@@ -72,6 +72,10 @@ def _one_sequence(model: DynamicNetwork, evidence: Rows, memory: float | None) -
         raise EvidenceError(
             "The evidence for a dynamic network is a table with a row for each step."
         )
+    # A data frame may have further columns, but findings that were typed out must all be known.
+    for findings in evidence if isinstance(evidence, list | tuple) else [evidence]:
+        if isinstance(findings, Mapping):
+            model.variables.indices(name for name in findings if name != SEQUENCE)
     return _Question(model, encode_one(evidence, model.variables), memory)
 
 
