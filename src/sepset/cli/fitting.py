@@ -1,7 +1,6 @@
 """What `learn` and `fit` share: the prior, the fit, and the account of it."""
 
 from typing import TYPE_CHECKING, Annotated
-from warnings import catch_warnings
 
 from cyclopts import Parameter
 
@@ -40,8 +39,7 @@ def fitted(
     method: str = "em",
 ) -> ss.FittedNetwork:
     """`fit`, with its warning as one line in the command line's terms."""
-    with catch_warnings(action="ignore", category=ss.ConvergenceWarning):
-        network = ss.fit(structure, rows, prior=prior, method=method, seed=seed)
+    network = ss.fit(structure, rows, prior=prior, method=method, seed=seed)
     if not network.converged:
         note(
             f"EM had not converged after {counted(len(network.trace), 'iteration')}; "

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sepset.arrays import Codes, Flags, Floats, Records
 from sepset.errors import ModelError
-from sepset.families.family import Family
+from sepset.families.family import WithMeans
 from sepset.families.parameters import added_up, checked, ratio, spread_over, weighted_logs
 from sepset.families.values import as_numbers, refuse
 
@@ -17,9 +17,8 @@ _LARGE_RATE = 1e5
 """Up to here, the plain formula is right to about 1e-10."""
 
 
-class _ByMeans(Family):
+class _ByMeans(WithMeans):
     takes_gaps = True
-    means: Floats
     prior: tuple[float, Floats] | None
     _most: ClassVar[float]
     _unit: ClassVar[str]
@@ -35,14 +34,6 @@ class _ByMeans(Family):
         super().__init__(means=table, prior=imagined)
         if table is not None:
             self._imagined()
-
-    @property
-    def components(self) -> int:
-        return 0 if self.means is None else len(self.means)
-
-    @property
-    def shape(self) -> tuple[int, ...]:  # type: ignore[override]
-        return () if self.means is None else self.means.shape[1:]
 
     @property
     def parameter_count(self) -> int:

@@ -172,3 +172,17 @@ def _text(value: object) -> str:
         return repr(value)
     style: Any = {"float_kind": "{:.5g}".format}
     return " ".join(np.array2string(value, separator=", ", threshold=40, formatter=style).split())
+
+
+class WithMeans(Family):
+    """A family of numbers, whose means give the count of components and an observation's shape."""
+
+    means: Floats
+
+    @property
+    def components(self) -> int:
+        return 0 if self.means is None else len(self.means)
+
+    @property
+    def shape(self) -> tuple[int, ...]:  # type: ignore[override]
+        return () if self.means is None else self.means.shape[1:]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sepset.arrays import Codes, Flags, Floats, Records
 from sepset.errors import ModelError
 from sepset.families.collapse import bounded, least_variances
-from sepset.families.family import Family
+from sepset.families.family import WithMeans
 from sepset.families.moments import Moments
 from sepset.families.normals import Normals
 from sepset.families.parameters import checked, ratio, spread_over
@@ -20,7 +20,7 @@ _FEW = 0.02
 """A collapsed component with less than this share of the data is taken for an accident."""
 
 
-class Gaussian(Family, word="gaussian"):
+class Gaussian(WithMeans, word="gaussian"):
     """Normal distributions, with `means` by [component] or by [component, dimension].
 
     `covariances` has a matrix for each component; or it has the shape of the means, and holds the
@@ -66,14 +66,6 @@ class Gaussian(Family, word="gaussian"):
         )  # fmt: skip
         if self.components and prior is not None:
             self._imagined()
-
-    @property
-    def components(self) -> int:
-        return 0 if self.means is None else len(self.means)
-
-    @property
-    def shape(self) -> tuple[int, ...]:  # type: ignore[override]
-        return () if self.means is None else self.means.shape[1:]
 
     @property
     def variances(self) -> Floats:

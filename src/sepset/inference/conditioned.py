@@ -24,8 +24,7 @@ class Conditioned(NamedTuple):
 
     def best_alone(self) -> Integers:
         """Each variable's first state of greatest potential."""
-        peaks, firsts = np.flatnonzero(self.log_potentials == 0), self.state_starts[:-1]
-        return peaks[np.searchsorted(peaks, firsts)] - firsts
+        return best_states(self, self.log_potentials)
 
     @property
     def log_graph_bytes(self) -> int:
@@ -65,6 +64,15 @@ class Conditioned(NamedTuple):
         )  # fmt: skip
         list_memberships(graph, firsts.copy())
         return graph
+
+
+def best_states(model: Conditioned | LogGraph, scores: Floats) -> Integers:
+    """Each variable's first state of highest score."""
+    firsts, sizes = model.state_starts[:-1], np.diff(model.state_starts)
+    if len(sizes) and (sizes == sizes[0]).all():
+        return np.asarray(scores.reshape(len(sizes), -1).argmax(axis=1))
+    best = np.flatnonzero(scores == np.repeat(np.maximum.reduceat(scores, firsts), sizes))
+    return best[np.searchsorted(best, firsts)] - firsts
 
 
 # Users forbid states with the least double, and a sum of two of those is rightly -inf.

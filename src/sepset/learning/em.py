@@ -9,7 +9,7 @@ import numpy as np
 from sepset.convergence import warn_unconverged
 from sepset.errors import counted
 from sepset.learning.progress import progress
-from sepset.options import Option, checked_count, checked_number
+from sepset.options import Option, checked_count, checked_from_zero
 
 Parameters = TypeVar("Parameters")
 Statistics = TypeVar("Statistics")
@@ -34,8 +34,7 @@ class EM(FitMethod, word="em"):
 
     def __post_init__(self) -> None:
         checked_count(self.max_iter, "max_iter", 1)
-        if isinstance(self.tol, bool) or self.tol != 0:
-            checked_number(self.tol, "tol, unless it is 0,")
+        checked_from_zero(self.tol, "tol")
         if self.restarts is not None:
             checked_count(self.restarts, "restarts", 0)
 

@@ -7,13 +7,13 @@ from math import ceil, inf
 import numpy as np
 
 from sepset.arrays import Floats, Integers
-from sepset.inference.conditioned import Conditioned
+from sepset.inference.conditioned import Conditioned, best_states
 from sepset.inference.decoding.repair import hardened, repaired
 from sepset.inference.exact.problem import ZeroMass
 from sepset.inference.methods import Budget, Found
 from sepset.inference.sampling.pacing import stages, sweeps_in_a_call
 from sepset.inference.sampling.spins import STRONGEST, SpinChains, Spins
-from sepset.inference.sampling.starts import best_states, possible_states
+from sepset.inference.sampling.starts import possible_states
 from sepset.inference.sampling.tables import around_variables, ranges, softened
 from sepset.kernels.annealing import anneal, list_conditional_logs
 from sepset.kernels.lanes import LANES

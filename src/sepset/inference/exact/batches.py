@@ -109,7 +109,7 @@ class Batch(Findings):
         def solve(task: range) -> None:
             for first in task:
                 try:
-                    run = execute(plan, None, codes, first, not threaded)
+                    run = execute(plan, None, codes, first)
                 except ZeroMass:
                     continue
                 read(run, rows[first : first + blocks.step], group.open)

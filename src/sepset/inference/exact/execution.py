@@ -63,7 +63,6 @@ def execute(
     query: Integers | None = None,
     codes: Codes = NO_CODES,
     first_row: int = 0,
-    threaded: bool = True,
     at_root: Callable[[Run], None] | None = None,
 ) -> Run:
     """Run the upward pass, and the downward one as far as marginals are wanted.
@@ -93,7 +92,7 @@ def execute(
                 return Run(schedule, arena, logs, results, results.item(-1) + packed.log_shift)
             stop_if_abandoned()
             if status == LARGE_STEP:
-                run_large_step(schedule, arena, work, logs, cursor, threaded)
+                run_large_step(schedule, arena, work, logs, cursor)
             elif status == ALL_ZERO:
                 raise ZeroMass
             elif status == OUT_OF_RANGE:

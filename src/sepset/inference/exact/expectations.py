@@ -72,7 +72,7 @@ class ExpectedCounts:
 
         def solve(blocks: list[Block]) -> tuple[Floats, float]:
             counts = np.zeros(len(entries))
-            return counts, sum(_add_beliefs(block, counts, not self._threaded) for block in blocks)
+            return counts, sum(_add_beliefs(block, counts) for block in blocks)
 
         counts, log_likelihood = np.zeros(len(entries)), 0.0
         # A few at a time, since each task has counts of its own.
@@ -163,7 +163,7 @@ def believing_plan(problem: Problem, believed: int, memory: float) -> Schedule:
     )
 
 
-def _add_beliefs(block: Block, counts: Floats, threaded: bool) -> float:
+def _add_beliefs(block: Block, counts: Floats) -> float:
     """Add a block's expected counts, and return its log-likelihood."""
     plan = block.plan() if callable(block.plan) else block.plan
     size, log_likelihood = int(plan.tables["size"][-1]), 0.0
@@ -179,7 +179,7 @@ def _add_beliefs(block: Block, counts: Floats, threaded: bool) -> float:
         weigh_root(run.arena, size, weights, run.logs)
 
     try:
-        run = execute(plan, None, block.codes, block.first_row, threaded, at_root)
+        run = execute(plan, None, block.codes, block.first_row, at_root)
     except ZeroMass:
         return -np.inf
     packed, query, states, _ = plan.problem

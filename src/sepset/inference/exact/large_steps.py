@@ -33,7 +33,6 @@ def run_large_step(
     operands: Integers,
     logs: bool,
     cursor: Integers,
-    threaded: bool,
 ) -> None:
     """Run the step that `propagate` has prepared and stopped at."""
     index, inputs, outputs, scratch = cursor[[TABLE, INPUTS, OUTPUTS, SCRATCH]].tolist()
@@ -59,7 +58,7 @@ def run_large_step(
     turn_cells = int(step[0]["cells"]) // bounds[-1] * (32 if logs else 1)
     turns = max(1, _CELLS_BETWEEN_INTERRUPTS // turn_cells)
     for done in range(0, max(np.diff(bounds)), turns):
-        in_threads(partial(run, done), range(len(parts)), threaded)
+        in_threads(partial(run, done), range(len(parts)))
 
     combine = np.maximum if step[0]["maximize"] else np.logaddexp if logs else np.add
     for output, size in shared.items():

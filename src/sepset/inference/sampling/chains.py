@@ -5,13 +5,13 @@ from functools import cached_property
 import numpy as np
 
 from sepset.arrays import Floats, Integers
-from sepset.inference.conditioned import Conditioned
+from sepset.inference.conditioned import Conditioned, best_states
 from sepset.inference.methods import Budget, nothing_possible
 from sepset.inference.sampling.blocks import arena_cells, lay_out
 from sepset.inference.sampling.reduction import NO_BARREN, reduced
 from sepset.inference.sampling.rounds import plan_rounds, split_sets
 from sepset.inference.sampling.samplers import Sampler, Team
-from sepset.inference.sampling.starts import best_states, possible_state
+from sepset.inference.sampling.starts import possible_state
 from sepset.inference.sampling.ties import Ties, find_ties, with_neighbors
 from sepset.kernels.log_graph import LOG_FACTOR, LogGraph, log_value
 from sepset.kernels.sweeps import Scratch, list_log_values, sweep

@@ -7,10 +7,11 @@ import numpy as np
 from sepset.arrays import Flags, Integers, starts
 from sepset.factors.entries import logarithm
 from sepset.factors.group import WeightedGroup
+from sepset.inference.conditioned import best_states
 from sepset.inference.exact.packing import Packed
 from sepset.inference.exact.problem import Given, ZeroMass, pose
 from sepset.inference.methods import Budget
-from sepset.inference.sampling.starts import best_states, possible_states
+from sepset.inference.sampling.starts import possible_states
 from sepset.kernels.backtracking import FORBIDDEN
 from sepset.kernels.log_graph import LOG_FACTOR, LogGraph
 from sepset.kernels.ties import absorb_factors

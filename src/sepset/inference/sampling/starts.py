@@ -5,6 +5,7 @@ from itertools import count
 import numpy as np
 
 from sepset.arrays import Flags, Floats, Integers
+from sepset.inference.conditioned import best_states
 from sepset.inference.exact.problem import ZeroMass
 from sepset.inference.methods import Budget
 from sepset.inference.sampling.tables import around_variables, ranges
@@ -81,15 +82,6 @@ def possible_states(graph: LogGraph, budget: Budget) -> Flags:
     while _resume(graph, tree, np.empty(0, np.int64), 1, np.empty(0)) == PAUSED:
         stop_if_abandoned()
     return tree.possible
-
-
-def best_states(graph: LogGraph, scores: Floats) -> Integers:
-    """Each variable's first state of highest score."""
-    firsts, sizes = graph.state_starts[:-1], np.diff(graph.state_starts)
-    if len(sizes) and (sizes == sizes[0]).all():
-        return np.asarray(scores.reshape(len(sizes), -1).argmax(axis=1))
-    best = np.flatnonzero(scores == np.repeat(np.maximum.reduceat(scores, firsts), sizes))
-    return best[np.searchsorted(best, firsts)] - firsts
 
 
 def _root(graph: LogGraph, budget: Budget) -> Tree:

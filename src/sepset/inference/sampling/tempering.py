@@ -6,12 +6,11 @@ from math import log
 import numpy as np
 
 from sepset.arrays import Flags, Floats
-from sepset.inference.conditioned import Conditioned
+from sepset.inference.conditioned import Conditioned, best_states
 from sepset.inference.exact.problem import ZeroMass
 from sepset.inference.sampling.chains import Chains, Sweeps
 from sepset.inference.sampling.paths import Path
 from sepset.inference.sampling.spins import SpinChains, Spins
-from sepset.inference.sampling.starts import best_states
 from sepset.inference.sampling.tables import around_variables, ranges, softened
 from sepset.inference.sampling.ties import free_members, inner_factors
 from sepset.kernels.lanes import LANES

@@ -10,6 +10,7 @@ from sepset.learning.independence import GTest
 from sepset.learning.structure.branching import NO_EDGE, heaviest_tree
 from sepset.learning.structure.scorer import Parents, with_parent
 from sepset.learning.structure.search import Search, Task
+from sepset.options import checked_flag
 from sepset.resources import in_threads
 
 _WORDS_FOR_THREADS = 1 << 17
@@ -31,8 +32,7 @@ class ChowLiu(Search, word="chow-liu"):
     def __post_init__(self) -> None:
         if self.root is not None:
             _check_name(self.root, "root")
-        if not isinstance(self.forest, bool | np.bool_):
-            raise OptionError(f"forest must be True or False, not {self.forest!r}.")
+        checked_flag(self.forest, "forest")
 
     def search(self, task: Task) -> list[Parents]:
         allowed = task.constraints.allowed.copy()
