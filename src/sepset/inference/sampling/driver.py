@@ -45,15 +45,17 @@ class ChainMethod(Method):
     def sampler(self, given: Given, budget: Budget) -> Sampler: ...
 
     def estimate(self, given: Given, budget: Budget) -> Estimate:
-        return self._estimate(self.sampler(given, budget), budget)
+        return self.estimate_with(self.sampler(given, budget), budget)
 
     def draws(
         self, given: Given, number: int, variables: int, budget: Budget
     ) -> tuple[Codes, Estimate]:
         """The first `variables` variables in each draw, chain after chain; and how the run went."""
-        return self._draws(self.sampler(given, budget), given, number, variables, budget)
+        widest = given.packed.cardinalities.max(initial=1)
+        return self.draws_with(self.sampler(given, budget), widest, number, variables, budget)
 
-    def _estimate(self, sampler: Sampler, budget: Budget) -> Estimate:
+    def estimate_with(self, sampler: Sampler, budget: Budget) -> Estimate:
+        """As `estimate`, with any moves."""
         run, budget = self._burnt_in(sampler, budget), budget.part(0.95)
         for batch, length in enumerate(np.diff(_batch_ends(self.sweeps), prepend=0).tolist()):
             run.means.close(run.advance(length, budget.part(1 / (BATCHES - batch)), tally=True))
@@ -61,13 +63,11 @@ class ChainMethod(Method):
                 break
         return run.estimate(run.means.summary())
 
-    def _draws(
-        self, sampler: Sampler, given: Given, number: int, variables: int, budget: Budget
+    def draws_with(
+        self, sampler: Sampler, widest: int, number: int, variables: int, budget: Budget
     ) -> tuple[Codes, Estimate]:
-        each, kind = (
-            ceil(number / self.chains),
-            code_type(given.packed.cardinalities.max(initial=1)),
-        )
+        """As `draws`, with any moves, on variables of at most `widest` states."""
+        each, kind = ceil(number / self.chains), code_type(widest)
         needed = 2 * variables * each * self.chains * np.dtype(kind).itemsize
         budget.require(needed, f"{number:,} draws", "draw fewer at a time")
         run, sweeps = self._burnt_in(sampler, budget), max(self.sweeps, each * self.thin)

@@ -54,7 +54,7 @@ class Gibbs(ChainMethod, word="gibbs"):
         if memory := bytes_for_one_block(sampler, self.block_cells, budget):
             with suppress(TooLargeError):
                 return self._of_one_block(marginals(given, None, memory)[0].copy())
-        return self._estimate(sampler, budget)
+        return self.estimate_with(sampler, budget)
 
     def draws(
         self, given: Given, number: int, variables: int, budget: Budget
@@ -64,7 +64,8 @@ class Gibbs(ChainMethod, word="gibbs"):
             with suppress(TooLargeError):
                 codes = draws(given, number, budget.keys(variables), memory)
                 return codes, self._of_one_block(np.empty(0))
-        return self._draws(sampler, given, number, variables, budget)
+        widest = given.packed.cardinalities.max(initial=1)
+        return self.draws_with(sampler, widest, number, variables, budget)
 
     def _of_one_block(self, probabilities: Floats) -> Estimate:
         """With nothing outside the block, every sweep would give these same probabilities."""
