@@ -76,6 +76,15 @@ def _below(_: Any, first: Any, second: Any) -> Any:
     return types.uint8(_lanes, _lanes), _pure(generate)
 
 
+def _indicator(_: Any, first: Any, second: Any) -> Any:
+    """1 in each lane where first < second, and 0 in the others."""
+
+    def generate(builder: Any, first: Any, second: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", first, second), _floats(1.0), _floats(0.0))
+
+    return _lanes(_lanes, _lanes), _pure(generate)
+
+
 def _load(_: Any, array: Any, at: Any) -> Any:
     """The lanes that start at `array[at]`."""
 
@@ -95,6 +104,37 @@ def _add_to(_: Any, array: Any, at: Any, lanes: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64, _lanes), generate
+
+
+def _store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """Set the lanes that start at `array[at]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        place = _pointer(context, builder, array, arguments[0], arguments[1], _FLOATS)
+        builder.store(arguments[2], place, align=4)
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64, _lanes), generate
+
+
+def _transposed(_: Any, rows: Any) -> Any:
+    """The columns of a square, from a tuple of its rows."""
+
+    def generate(builder: Any, rows: Any) -> Any:
+        square = [builder.extract_value(rows, i) for i in range(LANES)]
+        # Each round swaps one bit of the row's number with the same bit of the lane's.
+        for bit in (1, 2, 4):
+            low = _WORDS([LANES + j - bit if j & bit else j for j in range(LANES)])
+            high = _WORDS([LANES + j if j & bit else j + bit for j in range(LANES)])
+            square = [
+                builder.shuffle_vector(square[i & ~bit], square[i | bit], high if i & bit else low)
+                for i in range(LANES)
+            ]
+        for i, column in enumerate(square):
+            rows = builder.insert_value(rows, column, i)
+        return rows
+
+    return rows(rows), _pure(generate)
 
 
 def _logistic(_: Any, bits: Any) -> Any:
@@ -144,5 +184,6 @@ def _uniforms(_: Any, generator: Any) -> Any:
 
 
 repeated, fused, below = intrinsic(_repeated), intrinsic(_fused), intrinsic(_below)
-load, add_to = intrinsic(_load), intrinsic(_add_to)
+load, add_to, store = intrinsic(_load), intrinsic(_add_to), intrinsic(_store)
+indicator, transposed = intrinsic(_indicator), intrinsic(_transposed)
 logistic, uniforms = intrinsic(_logistic), intrinsic(_uniforms)
