@@ -59,6 +59,7 @@ from .errors import TooLargeError as TooLargeError
 from .factors.cpt import CPT as CPT
 from .factors.deterministic import Deterministic as Deterministic
 from .factors.factor import Factor as Factor
+from .factors.feature import Feature as Feature
 from .factors.group import FactorGroup as FactorGroup
 from .factors.noisy import NoisyMax as NoisyMax
 from .factors.noisy import NoisyOr as NoisyOr
@@ -121,7 +122,12 @@ from .learning.information import entropy as entropy
 from .learning.information import kl_divergence as kl_divergence
 from .learning.information import mutual_information as mutual_information
 from .learning.intervals import credible_intervals as credible_intervals
-from .learning.parameters import MaximumLikelihood as MaximumLikelihood
+from .learning.log_linear.methods import ContrastiveDivergence as ContrastiveDivergence
+from .learning.log_linear.methods import (
+    IterativeProportionalFitting as IterativeProportionalFitting,
+)
+from .learning.log_linear.methods import MaximumLikelihood as MaximumLikelihood
+from .learning.log_linear.methods import PseudoLikelihood as PseudoLikelihood
 from .learning.parameters import fit as fit
 from .learning.parameters import update as update
 from .learning.penalized import LBFGS as LBFGS
@@ -157,6 +163,7 @@ from .models.grid import grid as grid
 from .models.hmm import FittedHiddenMarkovModel as FittedHiddenMarkovModel
 from .models.hmm import HiddenMarkovModel as HiddenMarkovModel
 from .models.hmm_structure import HiddenMarkovStructure as HiddenMarkovStructure
+from .models.log_linear import LogLinearModel as LogLinearModel
 from .models.markov import MarkovNetwork as MarkovNetwork
 from .models.model import Model as Model
 from .models.spins import ising as ising

@@ -7,8 +7,8 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from math import inf, log10
 from pathlib import Path
-from threading import Event, local
-from typing import TYPE_CHECKING, TypeVar
+from threading import Event, Lock, local
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sepset.errors import TooLargeError
 
@@ -21,6 +21,9 @@ Result = TypeVar("Result")
 _MEMORY_SHARE = 0.5
 
 _worker = local()
+# The limit is the whole process's, so the last of several threads to leave restores it.
+_blas_lock, _blas_users = Lock(), 0
+_blas_limit: Any = None
 _seconds_left = ContextVar[Callable[[], float]]("seconds_left", default=lambda: inf)
 
 
@@ -111,6 +114,32 @@ def thread_count() -> int:
     if asked.isdecimal() and int(asked) > 0:
         return int(asked)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The last digits of what BLAS computes follow its number of threads, and ours do the work."""
+    global _blas_users, _blas_limit
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit = _blas().limit(limits=1, user_api="blas")
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    # SciPy has a BLAS of its own, which must be loaded to be found.
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
+    return ThreadpoolController()
 
 
 def in_threads(

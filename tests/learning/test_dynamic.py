@@ -43,7 +43,7 @@ def test_an_iteration_gives_the_expected_counts_of_enumeration(seed):
             for step in [0] * rule.first + [1, 2] * rule.later:
                 if (name := f"{rule.table.child.name}_{step}") in relevant.variables:
                     sums += oracle.probabilities(network, logs, network.cpts[name].names)
-    fitted = ss.fit(model, rows, method=ss.MaximumLikelihood(ss.EM(max_iter=1, tol=0)))
+    fitted = ss.fit(model, rows, method=ss.MaximumLikelihood(max_iter=1, tol=0))
     assert fitted.trace in ((), pytest.approx((total,)))
     for rule, sums in zip(fitted.rules, counts, strict=True):
         totals = sums.sum(axis=-1, keepdims=True)

@@ -13,7 +13,7 @@ from sepset.learning.incomplete import draw_completion
 from sepset.learning.parameters import fit_encoded
 from tests import oracle
 
-ONE_STEP = ss.MaximumLikelihood(ss.EM(max_iter=1, tol=0))
+ONE_STEP = ss.MaximumLikelihood(max_iter=1, tol=0)
 GAPPED = pd.DataFrame({"A": [0, 0, 0, 0, 1, 1, 1, 1, *[None] * 4], "B": [0, 0, 0, 1, 0, *[1] * 7]})
 GAPPED = GAPPED.astype("Int64")
 EDGE = ss.DAG([("A", "B")])
@@ -124,7 +124,7 @@ def test_the_objective_never_falls(seed, prior):
     rng = np.random.default_rng(seed)
     net = oracle.random_network(rng, 5000)
     em = ss.EM(max_iter=15, tol=0, restarts=0)
-    method = em if prior else ss.MaximumLikelihood(em)
+    method = em if prior else ss.MaximumLikelihood(max_iter=15, tol=0, restarts=0)
     fitted = fit_encoded(net.graph, gapped_sample(rng, net, 700), prior=prior, method=method)
     assert len(fitted.trace) in (0, 15)
     assert np.isfinite(fitted.trace).all()
@@ -136,7 +136,7 @@ def test_incomplete_rows_are_not_dropped():
     assert net.converged
     assert net.cpts["A"][1] == pytest.approx(7 / 12, abs=1e-4)
     assert net.cpts["B"].values[:, 1] == pytest.approx([0.4, 6 / 7], abs=1e-4)
-    exact = ss.fit(EDGE, GAPPED, method=ss.MaximumLikelihood(ss.EM(max_iter=60, tol=0)))
+    exact = ss.fit(EDGE, GAPPED, method=ss.MaximumLikelihood(max_iter=60, tol=0))
     assert exact.cpts["B"].values[:, 1] == pytest.approx([0.4, 6 / 7], abs=1e-12)
 
 

@@ -9,7 +9,7 @@ import sepset as ss
 from sepset.learning.noisy import free_entries
 from tests.gates import wide_or
 
-EXACT = ss.MaximumLikelihood(ss.EM(max_iter=5000, tol=1e-13))
+EXACT = ss.MaximumLikelihood(max_iter=5000, tol=1e-13)
 
 
 def fever_network():

@@ -7,6 +7,8 @@ rebuilt under its constructors' rules, so that a file can hold nothing that they
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sepset.errors import FormatError
 from sepset.formats import (
     archive,
@@ -25,6 +27,7 @@ from sepset.models.fitted import FittedNetwork
 from sepset.models.grid import Grid
 from sepset.models.hmm import FittedHiddenMarkovModel, HiddenMarkovModel
 from sepset.models.markov import MarkovNetwork
+from sepset.models.training import Trainable
 
 
 class _Kind(NamedTuple):
@@ -69,7 +72,11 @@ def encode(model: object) -> bytes:
         # A subclass may hold more than its base, which would be lost without a word.
         if type(model) is kind.model_type:
             fields, arrays = kind.take_apart(model)
-            return archive.pack({"kind": name, "model": fields}, arrays)
+            header: Fields = {"kind": name, "model": fields}
+            if isinstance(model, Trainable) and model.converged is not None:
+                header["training"] = {"converged": model.converged, "moment_gap": model.moment_gap}
+                arrays = {**arrays, "training_trace": np.array(model.trace, np.float64)}
+            return archive.pack(header, arrays)
     advice = "its `factor_graph`" if hasattr(model, "factor_graph") else "one of its base class"
     raise FormatError(f"The format has no place for a {type(model).__name__}; write {advice}.")
 
@@ -84,7 +91,10 @@ def decode(content: bytes) -> Any:
             "Upgrade sepset."
         )
     try:
-        return _KINDS[name].rebuild(header["model"], arrays)
+        model = _KINDS[name].rebuild(header["model"], arrays)
+        if isinstance(model, Trainable) and "training" in header:
+            return model.trained(arrays["training_trace"].tolist(), **header["training"])
+        return model
     except KeyError as error:
         raise archive.damaged(f"it lacks {error}") from None
     except (IndexError, OverflowError, TypeError, ValueError) as error:

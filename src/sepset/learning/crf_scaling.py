@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from sepset.arrays import Codes, Flags, Floats, Integers
 from sepset.learning.crf_features import Features, Usage
 from sepset.learning.penalized import Scaling
 from sepset.models.tokens import Tokens
 from sepset.models.trellis import blocks
+from sepset.resources import one_blas_thread
 
 _MOST_WHITENED = 2048
 _LEAST_FILL = 0.6
@@ -93,8 +93,7 @@ def _inverse_gram(tokens: Tokens, chosen: Flags, size: int, ridge: float) -> Flo
         dense = rows.nnz > 0.05 * rows.shape[0] * attributes
         return (table := rows.toarray()).T @ table if dense else (rows.T @ rows).toarray()  # type: ignore[no-any-return]
 
-    # The last digits of BLAS follow its number of threads.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         hessian = sum(map(gram, blocks(tokens.bounds, size))) * (_UNCERTAINTY / size)
         hessian += ridge * np.eye(attributes)
         units = np.sqrt(np.where(hessian.diagonal() > 0, hessian.diagonal(), 1.0))

@@ -2,10 +2,14 @@
 
 from sepset.dispatch import Dispatcher
 from sepset.graphs.dynamic import DynamicDAG
+from sepset.graphs.undirected import UndirectedGraph
 from sepset.models.crf import LinearChainCRF
 from sepset.models.dynamic import DynamicNetwork
+from sepset.models.factor_graph import FactorGraph
 from sepset.models.hmm import HiddenMarkovModel
 from sepset.models.hmm_structure import HiddenMarkovStructure
+from sepset.models.log_linear import LogLinearModel
+from sepset.models.markov import MarkovNetwork
 
 verb = Dispatcher(
     {
@@ -13,6 +17,10 @@ verb = Dispatcher(
         DynamicNetwork: "sepset.learning.dynamic",
         HiddenMarkovModel: "sepset.learning.hmm.verbs",
         HiddenMarkovStructure: "sepset.learning.hmm.verbs",
+        FactorGraph: "sepset.learning.log_linear.verbs",
         LinearChainCRF: "sepset.learning.crf",
+        LogLinearModel: "sepset.learning.log_linear.verbs",
+        MarkovNetwork: "sepset.learning.log_linear.verbs",
+        UndirectedGraph: "sepset.learning.log_linear.verbs",
     }
 )

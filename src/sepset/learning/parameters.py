@@ -1,7 +1,6 @@
 """Learning the tables of a Bayesian network whose graph is known."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 
 from sepset.data.dataset import Dataset
 from sepset.data.encoded import Encoded, encode
@@ -12,12 +11,14 @@ from sepset.factors.cpt import CPT
 from sepset.factors.factor import Factor
 from sepset.factors.noisy import NoisyMax
 from sepset.graphs.dag import DAG
+from sepset.graphs.graph import Graph
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.learning.em import EM, FitMethod
 from sepset.learning.fitter import TableFitter
 from sepset.learning.gates import fit_with_gates
 from sepset.learning.incomplete import with_columns
 from sepset.learning.kinds import verb
+from sepset.learning.log_linear.methods import MaximumLikelihood
 from sepset.learning.priors import GivenCounts, Prior, chosen_prior
 from sepset.models.bayesian import BayesianNetwork
 from sepset.models.fitted import FittedNetwork
@@ -26,16 +27,6 @@ from sepset.variables import Label, Variable, Variables
 
 Latent = Mapping[str, int | Iterable[Label]]
 PriorArgument = Prior | str | Mapping[str, Factor] | None
-
-
-@dataclass(frozen=True)
-class MaximumLikelihood(FitMethod, word="maximum-likelihood"):
-    """Relative frequencies, with no prior. `em` is used if there are empty cells."""
-
-    em: EM = field(default_factory=EM)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "em", chosen(self.em, EM, "em"))
 
 
 @verb
@@ -66,11 +57,9 @@ def fit(
       yes   0.166667  0.833333
     """
     if isinstance(structure, DAG):
-        data = _encoded_for_graph(structure, rows, {} if latent is None else latent)
+        data = encoded_for_graph(structure, rows, {} if latent is None else latent)
     elif not isinstance(structure, BayesianNetwork):
-        raise ModelError(
-            f"fit takes a DAG or a BayesianNetwork first, not a {type(structure).__name__}."
-        )
+        raise ModelError(f"fit takes a graph or a model first, not a {type(structure).__name__}.")
     elif latent is not None:
         raise OptionError(
             "latent= is for a DAG. A network's variables are latent without a column."
@@ -174,7 +163,7 @@ def update(
     return updated.annotated(model.annotations, model.about)
 
 
-def latent_variables(graph: DAG, latent: Latent) -> list[Variable]:
+def latent_variables(graph: Graph, latent: Latent) -> list[Variable]:
     """The variables that `latent=` declares."""
     if not isinstance(latent, Mapping):
         raise OptionError(
@@ -187,7 +176,8 @@ def latent_variables(graph: DAG, latent: Latent) -> list[Variable]:
     return [_latent_variable(name, states) for name, states in latent.items()]
 
 
-def _encoded_for_graph(graph: DAG, rows: Rows, latent: Latent) -> Encoded:
+def encoded_for_graph(graph: Graph, rows: Rows, latent: Latent) -> Encoded:
+    """The columns of a graph's nodes, and an empty one for each latent node."""
     hidden = latent_variables(graph, latent)
     columns = [name for name in graph.nodes if name not in latent]
     dataset = rows if isinstance(rows, Dataset) else Dataset(rows)
@@ -204,7 +194,7 @@ def _latent_variable(name: str, states: int | Iterable[Label]) -> Variable:
     return Variable(name, range(checked_count(states, f"The number of states of {name!r}", 1)))
 
 
-def _require_nodes(names: Iterable[str], graph: DAG, argument: str) -> None:
+def _require_nodes(names: Iterable[str], graph: Graph, argument: str) -> None:
     nodes = set(graph.nodes)
     for name in names:
         if name not in nodes:

@@ -1,4 +1,4 @@
-"""The one optimiser of log-linear models: moments in, weights out.
+"""A lean optimiser for chain CRFs, with their millions of weights: moments in, weights out.
 
 It is L-BFGS (Nocedal, 1980), kept within an orthant under an L1 penalty (Andrew and Gao, 2007).
 SciPy's L-BFGS-B takes more memory than a large CRF can spare, and twice the variables for L1.
@@ -107,7 +107,7 @@ def minimize_penalized(
     trace, converged = [point.objective], False
     with progress() as report:
         while not converged and len(trace) <= options.max_iter:
-            slope = _least_slope(point, c1)
+            slope = least_slope(point.weights, point.gradient, c1)
             direction = history.direction(slope)
             if c1:
                 direction[(point.weights == 0) & (direction * slope >= 0)] = 0.0
@@ -124,10 +124,10 @@ def minimize_penalized(
                 len(trace) > _PERIOD and trace[-1 - _PERIOD] - trace[-1] <= options.tol * size
             )
             if converged and steep is not None:
-                left = _least_slope(point, c1)[steep]
+                left = least_slope(point.weights, point.gradient, c1)[steep]
                 converged = inner(left, left) <= 4 * c2 * _SLACK * options.tol * size
             report(f"L-BFGS: iteration {len(trace) - 1}, objective {trace[-1]:,.2f}")
-    gap = float(np.abs(_least_slope(point, c1)).max(initial=0))
+    gap = float(np.abs(least_slope(point.weights, point.gradient, c1)).max(initial=0))
     if not converged:
         advice = "Allow" if steep is None else "Scale large values down to about 1, allow"
         warn_unconverged(
@@ -137,10 +137,9 @@ def minimize_penalized(
     return Optimum(point.weights, trace, converged, gap)
 
 
-def _least_slope(point: _Point, c1: float) -> Floats:
-    """The subgradient that is nearest to zero."""
-    weights, _, gradient = point
-    if not c1:
+def least_slope(weights: Floats, gradient: Floats, c1: float | Floats) -> Floats:
+    """The subgradient that is nearest to zero, from the gradient of all but the L1 penalty."""
+    if not np.any(c1):
         return gradient
     return gradient + np.where(weights != 0, np.copysign(c1, weights), -gradient.clip(-c1, c1))
 

@@ -10,10 +10,11 @@ from sepset.factors.cpt import CPT
 from sepset.factors.factor import Factor
 from sepset.factors.group import FactorGroup
 from sepset.models.model import Model, checked_parts, gather_variables
+from sepset.models.training import Trainable
 from sepset.variables import Variable, Variables
 
 
-class FactorGraph(Model):
+class FactorGraph(Model, Trainable):
     """P(x) proportional to a product of factors. Every discrete model lowers to one.
 
     Takes single factors, which it groups by shape, and ready `FactorGroup`s, whose scopes are
@@ -34,7 +35,7 @@ class FactorGraph(Model):
         parts = checked_parts(factors, "FactorGraph", Factor, FactorGroup)
         singles = [part for part in parts if isinstance(part, Factor)]
         groups = [part for part in parts if isinstance(part, FactorGroup)]
-        known = gather_variables(variables, singles)
+        known = gather_variables(variables, [factor.variables for factor in singles])
         for group in groups:
             _check_fit(group, known)
         self._set(variables=known, groups=(*groups, *_grouped(singles, known)))

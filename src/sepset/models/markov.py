@@ -11,10 +11,11 @@ from sepset.graphs.moral import joined
 from sepset.graphs.undirected import UndirectedGraph
 from sepset.models.factor_graph import FactorGraph
 from sepset.models.model import Model, checked_parts, gather_variables
+from sepset.models.training import Trainable
 from sepset.variables import Variable, Variables
 
 
-class MarkovNetwork(Model):
+class MarkovNetwork(Model, Trainable):
     """P(x) = (1 / Z) times a product of potentials, over an undirected graph.
 
     `variables` fixes the order of variables and states, and may add lone ones; the rest follow
@@ -35,7 +36,7 @@ class MarkovNetwork(Model):
             factor if type(factor) is Factor else Factor(factor.variables, factor.entries)
             for factor in checked_parts(factors, "MarkovNetwork", Factor)
         ]
-        known = gather_variables(variables, potentials)
+        known = gather_variables(variables, [factor.variables for factor in potentials])
         self._set(variables=known, factors=tuple([f.aligned(known) for f in potentials]))
 
     @classmethod

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from sepset.errors import ModelError, counted, listing
-from sepset.factors.factor import Factor
 from sepset.immutable import Immutable
 from sepset.variables import Variable, Variables
 
@@ -72,14 +71,14 @@ def checked_parts(parts: Iterable[Part], owner: str, *kinds: type) -> list[Part]
 
 
 def gather_variables(
-    declared: Iterable[Variable] | Variables, factors: Iterable[Factor]
+    declared: Iterable[Variable] | Variables, scopes: Iterable[Iterable[Variable]]
 ) -> Variables:
-    """The declared variables, then the factors' others in order of first appearance."""
+    """The declared variables, then the scopes' others in order of first appearance."""
     _require_order(declared)
     known = declared if isinstance(declared, Variables) else Variables(declared)
     others: dict[str, Variable] = {}
-    for factor in factors:
-        for variable in factor.variables:
+    for scope in scopes:
+        for variable in scope:
             if variable.name not in known.positions:
                 others.setdefault(variable.name, variable)
     return Variables([*known.ordered, *others.values()]) if others else known

@@ -1,4 +1,4 @@
-"""Expected counts of a Bayesian network's entries, over many rows, for changing tables.
+"""Expected counts of a model's entries, over many rows, for changing tables.
 
 The belief of a leaf is the posterior of its factor's cells, so adding it back to the entries
 that it was loaded from gives expected counts. The plans rest on the graph and the gaps alone,
@@ -17,7 +17,7 @@ from sepset.arrays import Codes, Flags, Floats, Integers
 from sepset.factors.entries import logarithm
 from sepset.factors.group import FactorGroup
 from sepset.inference.exact.execution import NO_CODES, Run, execute
-from sepset.inference.exact.packing import Packed
+from sepset.inference.exact.packing import Packed, linear_entries
 from sepset.inference.exact.planning import plan_within
 from sepset.inference.exact.problem import Problem, ZeroMass
 from sepset.inference.exact.row_groups import Findings, Group, Question, groups
@@ -66,7 +66,13 @@ class ExpectedCounts:
 
     def __call__(self, entries: Floats) -> tuple[Floats, float]:
         """The expected count of each entry, and the log-likelihood: -inf if a row is impossible."""
-        logs = logarithm(entries)
+        return self._counts(entries, logarithm(entries))
+
+    def from_logs(self, logs: Floats) -> tuple[Floats, float]:
+        """The same for tables of any range, whose greatest logs are zero."""
+        return self._counts(linear_entries(logs), logs)
+
+    def _counts(self, entries: Floats, logs: Floats) -> tuple[Floats, float]:
         for packed in self._packings:
             packed.refill(entries, logs)
 
@@ -83,7 +89,55 @@ class ExpectedCounts:
         return counts * self._unit, log_likelihood * self._unit
 
 
-class Expectations(ExpectedCounts):
+class _RowCounts(ExpectedCounts):
+    """The E-step for fixed rows, each with a positive weight."""
+
+    def __init__(self, findings: Findings, question: Question, weights: Floats) -> None:
+        # The engine's range is proved for beliefs of at most one.
+        super().__init__(float(weights.max()))
+        self._packings.add(findings.packed)
+        self._room = _SHARE_FOR_KEPT_PLANS * findings.memory
+        for group in groups(findings, question._replace(runs=_USUAL_RUNS)):
+            shares = weights[group.rows] / self._unit
+            if len(group.rows) > 1 and (plan := group.shared_plan()):
+                self._add_together(group, plan, shares)
+            else:
+                self._add_each(group, shares)
+        self._share_out(findings.memory)
+
+    def _note_rows(self, plan: Schedule, rows: Integers, runs: int) -> None:
+        self._note(plan, runs)
+
+    def _add_together(self, group: Group, plan: Schedule, weights: Floats) -> None:
+        firsts, codes = group.blocks()
+        self._note_rows(plan, group.rows, len(firsts))
+        self._blocks += [Block(plan, codes, i, weights[i : i + firsts.step]) for i in firsts]
+
+    def _add_each(self, group: Group, weights: Floats) -> None:
+        for row in range(len(group.rows)):
+            planner = partial(_plan_alone, group, row)
+            plan = planner()
+            self._note_rows(plan, group.rows[row : row + 1], 1)
+            held = plan.tables, plan.pool, plan.sources, plan.order.rows, *plan.problem[1:]
+            self._room -= sum(array.nbytes for array in held)
+            kept = plan if self._room > 0 else planner
+            self._blocks.append(Block(kept, NO_CODES, 0, weights[row : row + 1]))
+
+
+class FactorCounts(_RowCounts):
+    """For the first `factors` of an undirected model without zeros, and a row of codes a variable.
+
+    In place of the log-likelihood it gives the weighted sum of the rows' log masses.
+    """
+
+    def __init__(
+        self, packed: Packed, factors: int, codes: Codes, weights: Floats, memory: float
+    ) -> None:
+        findings = Findings(packed, np.arange(len(codes)), codes, memory)
+        super().__init__(findings, Question(believed=factors), weights)
+
+
+class Expectations(_RowCounts):
     """The E-step for fixed rows, with a column in `codes` and a positive weight for each.
 
     Entries are those of each variable's table in turn, and `families` lists each table's
@@ -106,37 +160,11 @@ class Expectations(ExpectedCounts):
         packed = Packed(cardinalities, [_uniform(each, cardinalities[each]) for each in families])
         findings = Findings(packed, np.arange(len(families)), codes, memory, intervened)
         self.inferred = np.zeros(codes.shape, bool)
-        # The engine's range is proved for beliefs of at most one.
-        super().__init__(float(weights.max()))
-        self._packings.add(packed)
-        self._room = _SHARE_FOR_KEPT_PLANS * memory
-        question = Question(unobserved=True, believed=len(families), runs=_USUAL_RUNS)
-        for group in groups(findings, question):
-            shares = weights[group.rows] / self._unit
-            if plan := group.shared_plan():
-                self._add_together(group, plan, shares)
-            else:
-                self._add_each(group, shares)
-        self._share_out(memory)
+        super().__init__(findings, Question(unobserved=True, believed=len(families)), weights)
 
     def _note_rows(self, plan: Schedule, rows: Integers, runs: int) -> None:
         self.inferred[:, rows] = plan.problem.query[ACTIVE, : len(self.inferred), None]
-        self._note(plan, runs)
-
-    def _add_together(self, group: Group, plan: Schedule, weights: Floats) -> None:
-        firsts, codes = group.blocks()
-        self._note_rows(plan, group.rows, len(firsts))
-        self._blocks += [Block(plan, codes, i, weights[i : i + firsts.step]) for i in firsts]
-
-    def _add_each(self, group: Group, weights: Floats) -> None:
-        for row in range(len(group.rows)):
-            planner = partial(_plan_alone, group, row)
-            plan = planner()
-            self._note_rows(plan, group.rows[row : row + 1], 1)
-            held = plan.tables, plan.pool, plan.sources, plan.order.rows, *plan.problem[1:]
-            self._room -= sum(array.nbytes for array in held)
-            kept = plan if self._room > 0 else planner
-            self._blocks.append(Block(kept, NO_CODES, 0, weights[row : row + 1]))
+        super()._note_rows(plan, rows, runs)
 
 
 def _uniform(family: Integers, shape: Integers) -> FactorGroup:

@@ -58,6 +58,11 @@ class Packed:
         self.log_shift = 0.0
         """The part of `log_constant` that the model itself does not have."""
 
+    @classmethod
+    def covering(cls, cardinalities: Integers, groups: Sequence[FactorGroup]) -> "Packed":
+        """These groups, and after them a table of ones for each variable that needs one."""
+        return cls(cardinalities, [*groups, *_uniform_factors(cardinalities, groups)])
+
     @property
     def original(self) -> "Packed":
         """The model before anything extended it."""
@@ -197,8 +202,7 @@ def pack(model: Model) -> Packed:
             groups = [group for group in model.factor_graph.groups if len(group)]
             shape = model.shape if isinstance(model, Grid) else None
             # Every site of a grid has a factor.
-            groups += [] if shape else _uniform_factors(cardinalities, groups)
-            packed = Packed(cardinalities, groups)
+            packed = (Packed if shape else Packed.covering)(cardinalities, groups)
             packed.grid_shape = shape
         _packed[id(model)] = packed
         finalize(model, _packed.pop, id(model), None)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Flags, Integers
+from sepset.arrays import Codes, Flags, Floats, Integers
 from sepset.factors.group import FactorGroup
 from sepset.inference.exact.ordering import good_order, greedy_order
 from sepset.inference.exact.packing import Packed
@@ -195,6 +195,12 @@ def sorted_columns(array: Codes) -> tuple[Integers, Integers]:
     keys = np.ascontiguousarray(array.T).view(f"V{len(array) * array.itemsize}").ravel()
     order = np.argsort(keys, kind="stable")
     return order, np.flatnonzero(np.append(True, keys[order[1:]] != keys[order[:-1]]))
+
+
+def distinct_rows(codes: Codes, weights: Floats) -> tuple[Codes, Floats]:
+    """Each row once, with the weight of all its copies. `codes` is by variable and row."""
+    order, firsts = sorted_columns(codes)
+    return codes.take(order[firsts], axis=1), np.add.reduceat(weights[order], firsts)
 
 
 def equal_columns(array: Codes) -> list[Integers]:

@@ -19,7 +19,7 @@ from sepset.learning.em import EM, FitMethod, Outcome, run_em
 from sepset.learning.hmm.baum_welch import chain_rows
 from sepset.learning.hmm.priors import apply_prior
 from sepset.learning.hmm.starts import Runs
-from sepset.learning.parameters import MaximumLikelihood
+from sepset.learning.log_linear.methods import MaximumLikelihood
 from sepset.models.chain import split_labels
 from sepset.models.hmm import Emitted, FittedHiddenMarkovModel, HiddenMarkovModel, located
 from sepset.models.hmm_structure import HiddenMarkovStructure

@@ -1,0 +1,137 @@
+"""The features of a log-linear model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sepset.arrays import Floats
+from sepset.errors import ModelError, counted, listing
+from sepset.factors.entries import as_floats
+from sepset.factors.factor import state_order
+from sepset.immutable import Immutable
+from sepset.resources import memory_budget, require_memory
+from sepset.variables import Label, Variable, distinct_variables
+
+Scope = tuple[Variable, ...]
+
+_MOST_CALLS = 1 << 24
+
+
+class Feature(Immutable):
+    """A named, real function of some variables; or its sum over many scopes, which ties them.
+
+    `variables` is one variable, a list of them, or a list of such lists. `values` is a function of
+    their states, which is called once for each joint state, or a table with an axis for each
+    variable of the first scope.
+
+    >>> a, b, c = (Variable(name, [-1, 1]) for name in "abc")
+    >>> coupling = Feature("coupling", [(a, b), (b, c)], lambda s, t: s * t)
+    >>> coupling, coupling.tables[0].tolist()
+    (<Feature 'coupling' on 2 scopes>, [[1.0, -1.0], [-1.0, 1.0]])
+    """
+
+    name: str
+    scopes: tuple[Scope, ...]
+    tables: tuple[Floats, ...]
+    """One for each scope. Scopes with the same states have the same object."""
+
+    def __init__(
+        self,
+        name: str,
+        variables: Variable | Iterable[Variable] | Iterable[Iterable[Variable]],
+        values: Callable[..., float] | ArrayLike,
+    ) -> None:
+        if not isinstance(name, str) or not name:
+            raise ModelError(f"A feature's name is some text, not {name!r}.")
+        self._set(name=name)
+        scopes = self._checked_scopes(variables)
+        made: dict[object, Floats] = {}
+        for scope in scopes:
+            if (key := _states_of(scope)) not in made:
+                table = self._called(values, scope) if callable(values) else values
+                made[key] = self._table(table, scope if callable(values) else scopes[0], scope)
+        self._set(scopes=scopes, tables=tuple([made[_states_of(scope)] for scope in scopes]))
+
+    @classmethod
+    def of_tables(cls, name: str, scopes: Sequence[Scope], tables: Sequence[Floats]) -> "Feature":
+        """From a flat table for each scope."""
+        feature, made = cls(name, scopes[0], tables[0]), dict[object, Floats]()
+        keys = [(id(table), _states_of(scope)) for scope, table in zip(scopes, tables, strict=True)]
+        for key, scope, table in zip(keys, feature._checked_scopes(scopes), tables, strict=True):
+            if key not in made:
+                made[key] = feature._table(table, scope, scope)
+        feature._set(scopes=tuple(scopes), tables=tuple([made[key] for key in keys]))
+        return feature
+
+    def _checked_scopes(self, variables: Any) -> tuple[Scope, ...]:
+        owner = f"The feature {self.name!r}"
+        if isinstance(variables, str | set | frozenset) or not isinstance(variables, Iterable):
+            variables = [variables]
+        items = list(variables)
+        several = items and all(isinstance(item, list | tuple) for item in items)
+        scopes = tuple(
+            [distinct_variables(each, owner) for each in (items if several else [items])]
+        )
+        if not scopes[0] or any(len(scope) != len(scopes[0]) for scope in scopes):
+            raise ModelError(f"{owner} needs some variables, and as many in each of its scopes.")
+        return scopes
+
+    def _called(self, function: Callable[..., float], scope: Scope) -> list[float]:
+        cells = prod(variable.cardinality for variable in scope)
+        what = f"The {cells:,} joint states of the feature {self.name!r}"
+        allowed = min(memory_budget(), 48 * _MOST_CALLS)
+        require_memory(48 * cells, allowed, what, "write it as a sum over smaller scopes")
+        return [function(*states) for states in product(*(each.states for each in scope))]
+
+    def _table(self, values: ArrayLike, source: Scope, scope: Scope) -> Floats:
+        """Values that are in the order of the states of `source`, in that of `scope`."""
+        table = as_floats(values, lambda: f"The feature {self.name!r}")
+        shape = tuple([variable.cardinality for variable in source])
+        if table.shape not in (shape, (prod(shape),)):
+            raise ModelError(
+                f"The feature {self.name!r} has shape {table.shape}, but needs {shape}: one number "
+                f"for each joint state of {listing([variable.name for variable in source])}."
+            )
+        if not np.isfinite(table).all():
+            raise ModelError(
+                f"The feature {self.name!r} must be finite. To forbid a state, give the model a "
+                "base factor with a zero."
+            )
+        pairs = zip(scope, source, strict=True)
+        table = realigned(
+            table.reshape(shape), [Variable(v.name, s.states) for v, s in pairs], scope
+        )
+        table.setflags(write=False)
+        return table
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Feature):
+            return NotImplemented
+        return (self.name, self.scopes) == (other.name, other.scopes) and all(
+            map(np.array_equal, self.tables, other.tables)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        names = listing([variable.name for variable in self.scopes[0]])
+        where = names if len(self.scopes) == 1 else counted(len(self.scopes), "scope")
+        return f"<Feature {self.name!r} on {where}>"
+
+
+def realigned(table: Floats, scope: Sequence[Variable], wanted: Sequence[Variable]) -> Floats:
+    """A table on `scope`, with the states in the order that they have in `wanted`."""
+    for axis, (own, other) in enumerate(zip(scope, wanted, strict=True)):
+        if own != other:
+            table = table.take(state_order(own, other), axis)
+    return table
+
+
+def _states_of(scope: Scope) -> tuple[tuple[tuple[type, Label], ...], ...]:
+    # True equals 1, but a function can tell them apart.
+    return tuple([tuple([(type(state), state) for state in each.states]) for each in scope])

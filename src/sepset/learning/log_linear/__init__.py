@@ -1,0 +1,1 @@
+"""Log-linear models, fitted by one objective: data moments minus model moments."""

@@ -1,0 +1,155 @@
+"""The penalised objective, and its least point by SciPy's L-BFGS-B."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Floats
+from sepset.learning.penalized import Moments, Optimum, least_slope
+from sepset.learning.progress import progress
+from sepset.resources import one_blas_thread
+
+_HISTORY = 20
+_MOST_RUNS = 4
+
+
+class Basis(NamedTuple):
+    """A change of variables under which the objective's Hessian is near the identity."""
+
+    to_weights: Callable[[Floats], Floats]
+    transposed: Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The weights to be found: the least point of c1 |w| + c2 w^2 minus the log-likelihood."""
+
+    start: Floats
+    units: Floats
+    """For each, what a difference of its moments is a share of: the rows times its range."""
+    curvature: Floats
+    """For each, a positive guess at the second derivative, such as its feature's sum of squares."""
+    c1: float | Floats = 0.0
+    c2: float | Floats = 0.0
+    basis: Basis | None = None
+    """Better than `curvature` alone, but of no use under an L1 penalty."""
+    hidden: Floats | None = None
+    """For each, the size of a random change that tells hidden states apart; mostly zero."""
+
+    def point(self, weights: Floats, log_likelihood: float, gaps: Floats) -> "Point":
+        penalty = np.sum(np.abs(weights) * (self.c1 + self.c2 * np.abs(weights)))
+        gradient = 2 * self.c2 * weights - gaps
+        gap = self.moment_gap(weights, gradient)
+        return Point(weights, float(penalty - log_likelihood), gradient, gap)
+
+    def moment_gap(self, weights: Floats, gradient: Floats) -> float:
+        return float(np.abs(least_slope(weights, gradient, self.c1) / self.units).max(initial=0))
+
+
+class Point(NamedTuple):
+    weights: Floats
+    objective: float
+    gradient: Floats
+    """That of all but the L1 penalty."""
+    moment_gap: float
+
+
+def quasi_newton(moments: Moments, weights: Weights, max_iter: int, tol: float) -> Optimum:
+    """Search until the moment gap is at most `tol`. The caller warns if it has not converged.
+
+    >>> def coin(w):  # three heads in four
+    ...     return 3 * w[0] - 4 * np.logaddexp(0, w[0]), 3 - 4 / (1 + np.exp(-w))
+    >>> best = quasi_newton(coin, Weights(np.zeros(1), np.full(1, 4.0), np.ones(1)), 100, 1e-12)
+    >>> np.exp(best.weights).round(10), best.converged
+    (array([3.]), True)
+    """
+    with one_blas_thread(), progress() as report:
+        search = _Search(moments, weights, max_iter, tol, report)
+        for run in range(_MOST_RUNS):
+            if search.done or not search.run(by_slopes=run % 2 == 1):
+                break
+    best = search.best
+    return Optimum(best.weights, search.trace, best.moment_gap <= tol, best.moment_gap)
+
+
+class _Search:
+    def __init__(
+        self,
+        moments: Moments,
+        weights: Weights,
+        max_iter: int,
+        tol: float,
+        report: Callable[[str], None],
+    ) -> None:
+        self._moments, self._weights, self._report = moments, weights, report
+        self._max_iter, self._tol = max_iter, tol
+        self._scale = 1 / np.sqrt(weights.curvature + 2 * weights.c2)
+        self._signed = bool(np.any(weights.c1))
+        self.best = self._last = weights.point(weights.start, *moments(weights.start))
+        self.trace = [self.best.objective]
+
+    @property
+    def done(self) -> bool:
+        return self.best.moment_gap <= self._tol or len(self.trace) > self._max_iter
+
+    def run(self, by_slopes: bool) -> bool:
+        """Go on from the best point until SciPy gains nothing; False if another run cannot help.
+
+        Near the optimum, rounding hides a step's gain long before it hides the gradient. A run
+        `by_slopes` takes the gain from the gradients at both ends, which is exact for a quadratic.
+        """
+        from scipy.optimize import Bounds, minimize
+
+        first, scale, c1 = self.best, self._scale, self._weights.c1
+        basis = self._weights.basis or Basis(scale.__mul__, scale.__mul__)
+
+        def value_and_gradient(x: Floats) -> tuple[float, Floats]:
+            if self._signed:
+                # Each weight is a positive part less a negative one, on which |w| is linear.
+                parts = x.reshape(2, -1) * scale
+                weights, sizes = parts[0] - parts[1], parts[0] + parts[1]
+            else:
+                sizes = np.abs(weights := first.weights + basis.to_weights(x))
+            if np.array_equal(weights, first.weights):
+                point = first
+            else:
+                point = self._weights.point(weights, *self._moments(weights))
+            self._last, slope = point, point.gradient
+            if by_slopes:
+                value = (slope + first.gradient) @ (weights - first.weights) / 2
+                value += np.sum(c1 * (sizes - np.abs(first.weights)))
+            else:
+                value = point.objective - first.objective + np.sum(c1 * (sizes - np.abs(weights)))
+            if self._signed:
+                return value, np.concatenate([(c1 + slope) * scale, (c1 - slope) * scale])
+            return value, basis.transposed(slope)
+
+        def after_iteration(intermediate_result: Any) -> None:
+            if not by_slopes or self._last.moment_gap < self.best.moment_gap:
+                self.best = self._last
+            self.trace.append(self.best.objective)
+            self._report(
+                f"Iteration {len(self.trace) - 1:,}: objective {self.best.objective:,.4f}, "
+                f"moment gap {self.best.moment_gap:.2g}"
+            )
+            if self.done:
+                raise StopIteration
+
+        start = first.weights / scale
+        minimize(
+            value_and_gradient,
+            np.concatenate([start, -start]).clip(0) if self._signed else np.zeros(len(start)),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds(0, np.inf) if self._signed else None,
+            callback=after_iteration,
+            options={"maxcor": _HISTORY, "ftol": 0, "gtol": 0, "maxiter": 2**30, "maxfun": 2**30},
+        )
+        return not by_slopes or self.best is not first
+
+
+def bytes_for(weights: int, c1: float) -> int:
+    """About what a search among so many weights takes."""
+    return 8 * weights * (2 if c1 else 1) * (2 * _HISTORY + 25)

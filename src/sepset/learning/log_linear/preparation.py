@@ -1,0 +1,103 @@
+"""From parameters and rows to a task: which cells are zero, and where the search starts."""
+
+from contextlib import suppress
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from sepset.arrays import Codes, Flags, Floats
+from sepset.data.encoded import Encoded
+from sepset.errors import DataError, TooLargeError, listing
+from sepset.inference.exact.batches import Batch
+from sepset.inference.methods import Budget
+from sepset.learning.log_linear.closed_form import chain_rule_logs
+from sepset.learning.log_linear.optimum import Weights, bytes_for
+from sepset.learning.log_linear.parameters import Parameters
+from sepset.learning.log_linear.tables import Tables
+from sepset.learning.log_linear.task import Part, Task
+
+_MOST_CELLS_WITH_GAPS = 1 << 22
+_IMAGINED_SHARE = 1e-3
+"""Of the rows, spread over all cells, so that one with no count has some curvature."""
+
+
+def prepared(
+    parameters: Parameters, data: Encoded, c1: float, c2: float, resumed: bool, budget: Budget
+) -> tuple[Parameters, Task]:
+    """The parameters with the zeros that these rows call for, and their task."""
+    tables, codes = parameters.tables, data.codes
+    what = f"{len(parameters.start):,} weights"
+    budget.require(bytes_for(len(parameters.start), c1), what, "use smaller or fewer factors")
+    weights = np.ones(codes.shape[1]) if data.weights is None else data.weights
+    counts, complete = tables.counts(codes, weights), codes.min() >= 0
+    spread = counts if complete else _spread_counts(tables, codes, weights, counts)
+
+    plain, base = parameters.cells[parameters.cells >= 0], parameters.base.copy()
+    base[plain[counts[plain] > 0]] = 0.0
+    if (base == -np.inf).any() and (not complete or counts[base == -np.inf].any()):
+        _require_possible(tables, base, data, budget.memory)
+    if not (c1 or c2):
+        # The likelihood rises for as long as a cell that no row can be in falls.
+        base[plain[spread[plain] == 0]] = -np.inf
+
+    start = parameters.start
+    if complete and not resumed:
+        # The objective is convex, so the model's own numbers matter no more than any others.
+        separate = len(plain) == len(start) == tables.cells and tables.factors == len(tables.sizes)
+        start = chain_rule_logs(tables, counts) if separate and not (c1 or c2) else 0 * start
+    parameters = replace(parameters, base=base, start=start)
+    part = Part(tables, parameters, codes, weights)
+    search = search_among(parameters, spread, weights.sum(), c1, c2)
+    return parameters, Task([part], replace(search, hidden=_hidden(parameters, codes)), budget)
+
+
+def search_among(
+    parameters: Parameters, counts: Floats, rows: float, c1: float = 0.0, c2: float = 0.0
+) -> Weights:
+    """The weights to be found, where so many rows fall in the cells about as `counts` says."""
+    tables, total = parameters.tables, parameters.ranges[1]
+    imagined = np.repeat(_IMAGINED_SHARE * rows * tables.uses / tables.sizes, tables.sizes)
+    curvature = parameters.matrix.power(2).T @ (counts + imagined)
+    curvature[curvature == 0] = 1.0
+    return Weights(parameters.start, rows * total, curvature, c1, c2)
+
+
+def _hidden(parameters: Parameters, codes: Codes) -> Floats:
+    """For each weight on a variable that no row fills, the size of a change of one nat."""
+    tables, unseen = parameters.tables, codes.max(axis=1) < 0
+    touched = np.zeros(tables.cells)
+    for layout, cells in zip(tables.layouts, tables.split(touched), strict=True):
+        flags: Flags = unseen[layout.scopes].any(axis=1)
+        cells[flags.any(keepdims=True) if layout.shared else flags] = 1.0
+    return (abs(parameters.matrix).T @ touched > 0) / parameters.ranges[0]  # type: ignore[no-any-return]
+
+
+def _spread_counts(tables: Tables, codes: Codes, weights: Floats, counts: Floats) -> Floats:
+    """The counts, were each row spread evenly over the cells that it could be in."""
+    spread = counts.copy()
+    # A gap is counted as one more state.
+    marked = np.where(codes < 0, tables.cardinalities[:, None], codes)
+    for layout, own in zip(tables.layouts, tables.split(spread), strict=True):
+        wider = layout._replace(shape=tuple(size + 1 for size in layout.shape))
+        if wider.tables * prod(wider.shape) > max(_MOST_CELLS_WITH_GAPS, 8 * own.size):
+            own += weights.sum() / own[0].size
+            continue
+        found = Tables(tables.cardinalities + 1, [wider]).counts(marked, weights)
+        found = found.reshape(-1, *wider.shape)
+        for axis, size in enumerate(layout.shape, 1):
+            seen, gaps = np.split(found, [size], axis)
+            found = seen + gaps / size
+        own[:] = found
+    return spread
+
+
+def _require_possible(tables: Tables, base: Floats, data: Encoded, memory: float) -> None:
+    """Rows with gaps that are too wide to check show themselves in the fit."""
+    with suppress(TooLargeError):
+        batch = Batch(tables.packed(base), np.arange(len(data.codes)), data.codes, memory)
+        if (impossible := batch.log_masses() == -np.inf).any():
+            raise DataError(
+                f"The model's zeros forbid the rows with index "
+                f"{listing(data.index[impossible].tolist())}. Correct the rows, or the zeros."
+            )

@@ -1,0 +1,117 @@
+"""`fit` for Markov networks, factor graphs, grids and log-linear models."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sepset.data.encoded import Encoded, encode
+from sepset.data.frames import Rows
+from sepset.errors import DataError, ModelError, OptionError
+from sepset.factors.bulk import build_factors
+from sepset.graphs.cliques import maximal_cliques
+from sepset.graphs.undirected import UndirectedGraph
+from sepset.inference.exact.planning import allowed_bytes
+from sepset.inference.methods import Budget
+from sepset.learning.incomplete import with_columns
+from sepset.learning.log_linear.forms import form_of
+from sepset.learning.log_linear.methods import MomentMethod
+from sepset.learning.log_linear.preparation import prepared
+from sepset.learning.log_linear.solving import solve
+from sepset.learning.parameters import Latent, encoded_for_graph
+from sepset.models.factor_graph import FactorGraph
+from sepset.models.log_linear import LogLinearModel
+from sepset.models.markov import MarkovNetwork
+from sepset.models.sites import Sites
+from sepset.options import checked_count, checked_flag, checked_from_zero, chosen
+from sepset.variables import Variable, Variables
+
+__all__ = ["fit"]
+
+Undirected = MarkovNetwork | FactorGraph | LogLinearModel
+
+
+def fit(
+    structure: Undirected | UndirectedGraph,
+    rows: Rows,
+    *,
+    method: MomentMethod | str = "maximum-likelihood",
+    c1: float = 0.0,
+    c2: float = 0.0,
+    tied: bool = True,
+    cliques: bool = False,
+    latent: Latent | None = None,
+    seed: int = 0,
+    memory: float | None = None,
+) -> Any:
+    """A model of the same kind and scopes, which minimises -log P(rows) + c1 |w| + c2 |w|^2.
+
+    The weights w are the logs of a table's cells, an Ising or Potts model's couplings, or those of
+    features. What the model shares stays shared, unless `tied` is false. A graph gets a table for
+    each node and edge, or with `cliques` one for each maximal clique. Empty cells, and variables
+    without a column, are summed out.
+
+    >>> import sepset as ss
+    >>> rows = ss.sample(ss.ising((4, 4), coupling=0.3), 5000, seed=0)
+    >>> fitted = fit(ss.ising((4, 4)), rows)
+    >>> fitted.weights.round(2), fitted.converged
+    (array([0.3]), True)
+    """
+    way = chosen(method, MomentMethod, "method")
+    c1, c2 = checked_from_zero(c1, "c1"), checked_from_zero(c2, "c2")
+    budget = Budget.seeded(allowed_bytes(memory), checked_count(seed, "seed", 0))
+    if isinstance(structure, UndirectedGraph):
+        if not structure.nodes:
+            raise ModelError("The graph has no nodes, so there is nothing to fit.")
+        data = encoded_for_graph(structure, rows, {} if latent is None else latent)
+        model: Undirected = _uniform(structure, data, checked_flag(cliques, "cliques"), budget)
+    elif cliques or latent is not None:
+        raise OptionError(
+            "cliques= and latent= are for a graph. A model has its own scopes, and its variables "
+            "are latent without a column."
+        )
+    else:
+        model, data = structure, _encoded(structure.variables, rows)
+    form = form_of(model, checked_flag(tied, "tied"))
+    data = _observations(with_columns(data, model.variables))
+    parameters, task = prepared(form.parameters, data, c1, c2, model.converged is not None, budget)
+    best = solve(task, way)
+    return form.rebuild(parameters, best.weights).trained(*best[1:])
+
+
+def _uniform(graph: UndirectedGraph, data: Encoded, cliques: bool, budget: Budget) -> MarkovNetwork:
+    names = maximal_cliques(graph) if cliques else [*zip(graph.nodes), *graph.edges]
+    scopes = [[data.variables[name] for name in scope] for scope in names]
+    cells = [np.prod([variable.cardinality for variable in scope], dtype=float) for scope in scopes]
+    budget.require(64 * sum(cells), "The tables", "use fewer edges or states")
+    factors = build_factors(scopes, [np.ones(int(size)) for size in cells])
+    return MarkovNetwork(factors, [data.variables[name] for name in graph.nodes])
+
+
+def _encoded(variables: Variables, rows: Rows) -> Encoded:
+    """A grid also takes one image, or a stack of them."""
+    if not (isinstance(variables, Sites) and isinstance(rows, np.ndarray) and not rows.dtype.names):
+        return encode(rows, variables)
+    if rows.ndim > 3 or rows.shape[-2:] != variables.shape:
+        raise DataError(
+            f"The grid has shape {variables.shape}, so it takes one image of that shape or a stack "
+            f"of them, not an array of shape {rows.shape}."
+        )
+    pixels = encode({"pixel": rows.ravel()}, Variables([Variable("pixel", variables.states)])).codes
+    codes = pixels.reshape(-1, len(variables)).T.copy()
+    return Encoded(variables, codes, pd.RangeIndex(codes.shape[1]))
+
+
+def _observations(data: Encoded) -> Encoded:
+    """The rows that count."""
+    if data.intervened is not None:
+        raise DataError(
+            "These rows mark interventions, which an undirected model cannot describe. Leave out "
+            "interventions=, or fit a Bayesian network."
+        )
+    counted = data.codes.max(axis=0) >= 0
+    if data.weights is not None:
+        counted &= data.weights > 0
+    if not counted.any():
+        raise DataError("No row holds a state of any of the model's variables.")
+    return data if counted.all() else data.take(np.flatnonzero(counted))
