@@ -6,8 +6,9 @@ from sepset.convergence import warn_unconverged
 from sepset.errors import counted
 from sepset.learning.log_linear.exact import ExactCounts
 from sepset.learning.log_linear.likelihood import Likelihood
-from sepset.learning.log_linear.methods import MaximumLikelihood, MomentMethod
+from sepset.learning.log_linear.methods import MaximumLikelihood, MomentMethod, PseudoLikelihood
 from sepset.learning.log_linear.optimum import quasi_newton
+from sepset.learning.log_linear.pseudo import PseudoMoments
 from sepset.learning.log_linear.task import Task
 from sepset.learning.penalized import Optimum
 
@@ -41,3 +42,9 @@ def _by_likelihood(method: MaximumLikelihood, task: Task) -> Optimum:
     moments = task.moments(partial(Likelihood, counter=counter))
     tol = TOLERANCE if method.tol is None else method.tol
     return quasi_newton(moments, task.weights, method.max_iter or MAX_ITER, tol)
+
+
+@_solve.register
+def _by_pseudo_likelihood(method: PseudoLikelihood, task: Task) -> Optimum:
+    tol = TOLERANCE if method.tol is None else method.tol
+    return quasi_newton(task.moments(PseudoMoments), task.weights, method.max_iter or MAX_ITER, tol)
