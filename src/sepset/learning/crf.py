@@ -1,8 +1,6 @@
 """Training a linear-chain CRF on labelled sequences."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,10 +13,9 @@ from sepset.learning.crf_features import Selection
 from sepset.learning.crf_moments import ChainMoments
 from sepset.learning.crf_scaling import scaling, steep_weights
 from sepset.learning.penalized import LBFGS, minimize_penalized
-from sepset.models.attributes import Attributes
 from sepset.models.chain import Labeled, label_codes, split_labels
 from sepset.models.crf import LinearChainCRF, Names, Weights
-from sepset.models.tokens import Tokens, matrix_tokens, matrix_width, named_tokens
+from sepset.models.tokens import Tokens, matrix_tokens, matrix_width, numbered_tokens
 from sepset.options import checked_count, checked_flag, checked_from_zero, chosen
 from sepset.resources import require_memory
 from sepset.variables import Label, Variable
@@ -93,13 +90,7 @@ def _encoded(model: LinearChainCRF, rows: Iterable[Any]) -> tuple[Variable, Name
     if isinstance(names, range):
         tokens = matrix_tokens(sequences, len(names))
     else:
-        numbers = defaultdict(count(len(names)).__next__, zip(names, count()))
-
-        def numbered(found: Attributes) -> Codes:
-            return np.fromiter(map(numbers.__getitem__, found.listed()), np.int32)
-
-        tokens = named_tokens(sequences, numbered, model.windows, threaded=False)
-        names = tuple(numbers)
+        tokens, names = numbered_tokens(sequences, names, model.windows)
     return hidden, names, tokens, label_codes(hidden, labels, tokens.bounds)
 
 

@@ -90,11 +90,8 @@ class LinearChainCRF(ChainModel[Tokens]):
             table = _array(weights, None, size, "weights")
             names, (rows, columns) = range(len(table)), table.nonzero()
             found = Weights(rows, columns, table[rows, columns])
-        if transitions is None or isinstance(transitions, Mapping):
-            given, transitions = _entries(transitions or {}, "transitions"), np.zeros((size, size))
-            for source, target, weight in given:
-                transitions[hidden.index(source), hidden.index(target)] = weight
-        self._assemble(hidden, names, found, transitions, windows)
+        links = pair_table(hidden, transitions, "transitions")
+        self._assemble(hidden, names, found, links, windows)
 
     @classmethod
     def from_arrays(
@@ -118,12 +115,10 @@ class LinearChainCRF(ChainModel[Tokens]):
     ) -> None:
         size, named = hidden.cardinality, not isinstance(names, range)
         links = _array(links, size, size, "transitions")
-        if not all((np.abs(each) <= _GREATEST_WEIGHT).all() for each in (weights.values, links)):
-            raise ModelError(_OUT_OF_RANGE)
+        check_range(weights.values, links)
         if windows is not None and not (named and isinstance(windows, Windows)):
             raise ModelError("windows= takes a Windows, and goes with named attributes.")
-        if named and not (all(map(isinstance, names, repeat(str))) and len({*names}) == len(names)):
-            raise ModelError("The attributes must be strings, each named once.")
+        check_names(names)
         if (np.diff(np.ravel_multi_index(weights[:2], (len(names), size))) <= 0).any():
             raise ModelError("The weights must be in order of attribute and then of label.")
         rows, labels, values = (each[weights.values != 0] for each in weights)
@@ -193,6 +188,28 @@ class LinearChainCRF(ChainModel[Tokens]):
             f"{counted(len(self.attributes), 'attribute')}, "
             f"{counted(len(self._values) + len(self.transitions.nonzero()[0]), 'weight')})"
         )
+
+
+def check_range(*weights: Floats) -> None:
+    if not all((np.abs(each) <= _GREATEST_WEIGHT).all() for each in weights):
+        raise ModelError(_OUT_OF_RANGE)
+
+
+def check_names(names: Names) -> None:
+    if isinstance(names, range):
+        return
+    if not (all(map(isinstance, names, repeat(str))) and len({*names}) == len(names)):
+        raise ModelError("The attributes must be strings, each named once.")
+
+
+def pair_table(hidden: Variable, weights: Any, what: str) -> Floats:
+    """By [label, label], from a dict of pairs of labels or an array."""
+    if weights is not None and not isinstance(weights, Mapping):
+        return _array(weights, hidden.cardinality, hidden.cardinality, what)
+    table = np.zeros((hidden.cardinality, hidden.cardinality))
+    for source, target, weight in _entries(weights or {}, what):
+        table[hidden.index(source), hidden.index(target)] = weight
+    return table
 
 
 def _entries(weights: Mapping[Any, Any], what: str) -> list[tuple[Any, Any, float]]:

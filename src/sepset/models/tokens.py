@@ -1,6 +1,8 @@
 """Sequences of tokens as one sparse matrix, with a row for each step."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from itertools import count
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -37,7 +39,7 @@ class Tokens(NamedTuple):
 def matrix_width(sequences: Sequence[Any]) -> int | None:
     """The number of columns, if the first sequence that has a step is a matrix of numbers."""
     for sequence in sequences:
-        if _is_sparse(sequence):
+        if is_sparse(sequence):
             return int(sequence.shape[-1])
         if isinstance(sequence, list | tuple | np.ndarray) and len(sequence):
             row = sequence[0]
@@ -53,7 +55,7 @@ def named_tokens(
     threaded: bool = True,
 ) -> Tokens:
     """`numbers` gives the position of each name. Few new names are held at a time."""
-    listed = [_listed(number, sequence) for number, sequence in enumerate(sequences)]
+    listed = [listed_tokens(number, sequence) for number, sequence in enumerate(sequences)]
     bounds = starts(np.fromiter(map(len, listed), np.int64, len(listed)))
 
     def encoded(block: slice) -> tuple[Integers, Codes, Floats]:
@@ -80,6 +82,18 @@ def named_tokens(
     return Tokens(bounds, ends, np.concatenate(attributes), np.concatenate(values))
 
 
+def numbered_tokens(
+    sequences: Sequence[Any], names: tuple[str, ...], windows: Windows | None = None
+) -> tuple[Tokens, tuple[str, ...]]:
+    """With all their names: these keep their positions, and the new ones follow."""
+    numbers = defaultdict(count(len(names)).__next__, zip(names, count()))
+
+    def numbered(found: Attributes) -> Codes:
+        return np.fromiter(map(numbers.__getitem__, found.listed()), np.int32)
+
+    return named_tokens(sequences, numbered, windows, threaded=False), tuple(numbers)
+
+
 def matrix_tokens(sequences: Sequence[Any], width: int) -> Tokens:
     """Each sequence is a dense or sparse matrix, whose columns are the attributes.
 
@@ -88,7 +102,7 @@ def matrix_tokens(sequences: Sequence[Any], width: int) -> Tokens:
     counts, attributes, values = [np.empty(0, int)], [np.empty(0, np.int32)], [np.empty(0)]
     for number, sequence in enumerate(sequences):
         matrix = _matrix(number, sequence, width)
-        if sparse := _is_sparse(matrix):
+        if sparse := is_sparse(matrix):
             counts.append(np.diff(matrix.indptr))
             attributes.append(matrix.indices)
         else:
@@ -109,13 +123,13 @@ def matrix_tokens(sequences: Sequence[Any], width: int) -> Tokens:
     return Tokens(tokens.bounds, ends, tokens.attributes[kept], tokens.values[kept])
 
 
-def _is_sparse(sequence: object) -> bool:
+def is_sparse(sequence: object) -> bool:
     return hasattr(sequence, "tocsr")
 
 
 def _matrix(number: int, sequence: Any, width: int) -> Any:
     try:
-        matrix = sequence.tocsr() if _is_sparse(sequence) else np.asarray(sequence)
+        matrix = sequence.tocsr() if is_sparse(sequence) else np.asarray(sequence)
     except ValueError:
         matrix = np.empty((), object)
     if np.ma.is_masked(sequence):
@@ -133,7 +147,7 @@ def _matrix(number: int, sequence: Any, width: int) -> Any:
     return matrix
 
 
-def _listed(number: int, sequence: Any) -> Any:
+def listed_tokens(number: int, sequence: Any) -> Any:
     if type(sequence) is list:
         return sequence
     if hasattr(sequence, "columns"):
@@ -143,7 +157,7 @@ def _listed(number: int, sequence: Any) -> Any:
             return narwhals.from_native(sequence, eager_only=True).rows(named=True)
         except (TypeError, ValueError) as error:
             raise DataError(f"Sequence {number:,} cannot be read as a frame: {error}") from None
-    wrong = isinstance(sequence, str | bytes | Mapping | Set) or _is_sparse(sequence)
+    wrong = isinstance(sequence, str | bytes | Mapping | Set) or is_sparse(sequence)
     if wrong or not isinstance(sequence, Iterable):
         raise DataError(
             f"Sequence {number:,} must be a list of tokens with named attributes, not a "
