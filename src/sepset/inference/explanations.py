@@ -86,14 +86,17 @@ class Explanation:
 
     def to_array(self) -> np.ndarray:
         """The labels of a grid's sites, observed ones included, as height x width."""
-        sites, observed = sites_of(self._variables), self._mass.given.observed
-        states = np.full(len(sites), -1)
+        sites = sites_of(self._variables)
+        return sites.at(0).labels(self._all_states()).reshape(sites.shape)
+
+    def _all_states(self) -> Integers:
+        states, observed = np.full(len(self._variables), -1), self._mass.given.observed
         states[self._positions] = self._chosen
         if observed:
             states[list(observed)] = list(observed.values())
         if states.min() < 0:
             raise EvidenceError("An array needs the state of every site; leave out over=.")
-        return sites.at(0).labels(states).reshape(sites.shape)
+        return states
 
     @property
     def log_probability(self) -> float:

@@ -13,7 +13,7 @@ from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.inference.kinds import verb
 from sepset.models.model import Model
-from sepset.options import checked_count, checked_generator, chosen
+from sepset.options import Seed, checked_count, checked_generator, chosen
 from sepset.variables import Evidence
 
 if TYPE_CHECKING:
@@ -49,30 +49,35 @@ def sample(
     0.7
     """
     given, number = encode(model, evidence, likelihood, do), checked_count(n, "n", 0)
-    generator, count = checked_generator(seed), len(model.variables)
+    count = len(model.variables)
     try:
-        if method is None:
-            codes = draws(
-                given, number, generator.integers(2**63, size=count), allowed_bytes(memory)
-            )
-        else:
-            codes = _from_chains(given, number, count, method, allowed_bytes(memory), generator)
+        codes = drawn(given, number, count, method, allowed_bytes(memory), seed, _BYTES_IN_A_COLUMN)
     except ZeroMass:
         raise impossible(model, given) from None
     return decode_frame(map(model.variables.at, range(count)), codes)
 
 
-def _from_chains(
-    given: Given, number: int, count: int, method: object, memory: float, seed: np.random.Generator
+def drawn(
+    given: Given,
+    number: int,
+    count: int,
+    method: object,
+    memory: float,
+    seed: Seed | None,
+    bytes_in_a_column: int = 0,
 ) -> Codes:
+    """The states of the first `count` variables, by variable and draw."""
+    generator = checked_generator(seed)
+    if method is None:
+        return draws(given, number, generator.integers(2**63, size=count), memory)
     # Exact draws should not wait for these imports.
     from sepset.inference import catalog  # noqa: F401
     from sepset.inference.methods import Budget, warn_if_unconverged
     from sepset.inference.sampling.driver import ChainMethod
 
     chains = chosen(method, ChainMethod, "method")
-    budget = Budget.seeded(memory, seed)
-    budget.require(_BYTES_IN_A_COLUMN * count, f"{count:,} columns of a data frame")
+    budget = Budget.seeded(memory, generator)
+    budget.require(bytes_in_a_column * count, f"{count:,} columns of a data frame")
     codes, course = chains.draws(given, number, count, budget)
     warn_if_unconverged(chains, course)
     return codes
