@@ -155,9 +155,11 @@ from .models.crf import LinearChainCRF as LinearChainCRF
 from .models.dynamic import DynamicNetwork as DynamicNetwork
 from .models.dynamic import previous as previous
 from .models.factor_graph import FactorGraph as FactorGraph
+from .models.feature_graph import FeatureGraph as FeatureGraph
 from .models.fitted import FittedNetwork as FittedNetwork
 from .models.generation import random_bayesian_network as random_bayesian_network
 from .models.generation import random_markov_network as random_markov_network
+from .models.graph_crf import GraphCRF as GraphCRF
 from .models.grid import Grid as Grid
 from .models.grid import grid as grid
 from .models.hmm import FittedHiddenMarkovModel as FittedHiddenMarkovModel

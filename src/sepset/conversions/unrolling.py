@@ -11,12 +11,14 @@ from sepset.inference.chains.verbs import one_sequence
 from sepset.models.chain import ChainModel
 from sepset.models.dynamic import DynamicNetwork
 from sepset.models.factor_graph import FactorGraph
+from sepset.models.graph_crf import GraphCRF
 from sepset.models.hmm import HiddenMarkovModel
 from sepset.variables import Variable, name_at
 
 verb = Dispatcher(
     {
         DynamicNetwork: "sepset.conversions.unrolled_dynamic",
+        GraphCRF: "sepset.conversions.unrolled_graph_crf",
         HiddenMarkovModel: "sepset.conversions.unrolled_hmm",
     }
 )
@@ -28,7 +30,7 @@ def unroll(model: ChainModel[Any], steps: Any) -> FactorGraph:
 
     Given a number of `steps`, a dynamic network or a hidden Markov model of discrete emissions
     becomes a Bayesian network. Given a sequence, any chain model becomes a factor graph over its
-    hidden states.
+    hidden states, and so does a `GraphCRF` given a graph.
     """
     return unrolled_on(model, steps)
 

@@ -2,7 +2,8 @@
 
 from sepset.estimators.classifier import BayesianNetworkClassifier
 from sepset.estimators.crf import ChainCRF
+from sepset.estimators.graph_crf import GraphCRF
 from sepset.estimators.hmm import HMM
 from sepset.estimators.imputer import Imputer
 
-__all__ = ["HMM", "BayesianNetworkClassifier", "ChainCRF", "Imputer"]
+__all__ = ["HMM", "BayesianNetworkClassifier", "ChainCRF", "GraphCRF", "Imputer"]

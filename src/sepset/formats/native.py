@@ -15,6 +15,7 @@ from sepset.formats import (
     native_crf,
     native_discrete,
     native_dynamic,
+    native_graph_crf,
     native_grid,
     native_hmm,
 )
@@ -24,6 +25,7 @@ from sepset.models.crf import LinearChainCRF
 from sepset.models.dynamic import DynamicNetwork
 from sepset.models.factor_graph import FactorGraph
 from sepset.models.fitted import FittedNetwork
+from sepset.models.graph_crf import GraphCRF
 from sepset.models.grid import Grid
 from sepset.models.hmm import FittedHiddenMarkovModel, HiddenMarkovModel
 from sepset.models.markov import MarkovNetwork
@@ -57,6 +59,7 @@ _KINDS = {
     "dynamic_network": _Kind(
         DynamicNetwork, native_dynamic.dynamic_parts, native_dynamic.dynamic_network
     ),
+    "graph_crf": _Kind(GraphCRF, native_graph_crf.graph_crf_parts, native_graph_crf.graph_crf),
     "linear_chain_crf": _Kind(LinearChainCRF, native_crf.crf_parts, native_crf.crf),
 }
 

@@ -3,12 +3,14 @@
 from sepset.dispatch import Dispatcher
 from sepset.models.chain import ChainModel
 from sepset.models.dynamic import DynamicNetwork
+from sepset.models.graph_crf import GraphCRF
 from sepset.models.hmm import HiddenMarkovModel
 
 verb = Dispatcher(
     {
         ChainModel: "sepset.inference.chains.verbs",
         DynamicNetwork: "sepset.inference.dynamic.verbs",
+        GraphCRF: "sepset.inference.graph_crf",
         HiddenMarkovModel: "sepset.inference.chains.hmm_verbs",
     }
 )

@@ -6,6 +6,7 @@ from sepset.graphs.undirected import UndirectedGraph
 from sepset.models.crf import LinearChainCRF
 from sepset.models.dynamic import DynamicNetwork
 from sepset.models.factor_graph import FactorGraph
+from sepset.models.graph_crf import GraphCRF
 from sepset.models.hmm import HiddenMarkovModel
 from sepset.models.hmm_structure import HiddenMarkovStructure
 from sepset.models.log_linear import LogLinearModel
@@ -18,6 +19,7 @@ verb = Dispatcher(
         HiddenMarkovModel: "sepset.learning.hmm.verbs",
         HiddenMarkovStructure: "sepset.learning.hmm.verbs",
         FactorGraph: "sepset.learning.log_linear.verbs",
+        GraphCRF: "sepset.learning.graph_crf",
         LinearChainCRF: "sepset.learning.crf",
         LogLinearModel: "sepset.learning.log_linear.verbs",
         MarkovNetwork: "sepset.learning.log_linear.verbs",

@@ -1,0 +1,108 @@
+"""Training a CRF on graphs, through the objective that all log-linear models share."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sepset.errors import DataError, ModelError, OptionError, TooLargeError, listing
+from sepset.inference.exact.planning import allowed_bytes
+from sepset.inference.graph_crf_batches import advising
+from sepset.inference.methods import Budget
+from sepset.learning.graph_crf_design import Parameters, surrounded
+from sepset.learning.graph_crf_scaling import search_among
+from sepset.learning.log_linear.methods import (
+    IterativeProportionalFitting,
+    MomentMethod,
+    PseudoLikelihood,
+)
+from sepset.learning.log_linear.optimum import bytes_for
+from sepset.learning.log_linear.solving import solve
+from sepset.learning.log_linear.task import Task
+from sepset.models.chain import Labeled
+from sepset.models.graph_crf import GraphCRF
+from sepset.models.graph_crf_examples import Examples
+from sepset.options import checked_count, checked_flag, checked_from_zero, chosen
+from sepset.resources import one_blas_thread
+
+__all__ = ["fit"]
+
+_CELLS_IN_A_PART = 1 << 17
+_CELLS_FOR_A_WEIGHT = 16
+"""Each part has a gradient of its own, and adding those up should not show."""
+_OTHER_METHODS = "ss.MaximumLikelihood(engine=ss.BeliefPropagation()) or ss.PseudoLikelihood()"
+
+
+def fit(
+    structure: GraphCRF,
+    rows: Iterable[Labeled],
+    *,
+    method: MomentMethod | str = "maximum-likelihood",
+    c1: float = 0.0,
+    c2: float = 1.0,
+    all_possible_states: bool = True,
+    seed: int = 0,
+    memory: float | None = None,
+) -> GraphCRF:
+    """The weights that minimise -log P(labels | graphs) + c1 |w| + c2 |w|^2, by this `method`.
+
+    The search starts from the model's own weights, and new attributes join it. Unknown labels are
+    summed out; pseudo-likelihood instead scores only the nodes with no unknown neighbour. Without
+    `all_possible_states`, an attribute gets weights only for the labels that it is seen with.
+
+    >>> import sepset as ss
+    >>> graph = ss.FeatureGraph([["wet"], [], ["dry"], []], [(0, 1), (2, 3)])
+    >>> crf = fit(GraphCRF(["sea", "land"]), [Labeled(graph, ["sea", "sea", "land", "land"])])
+    >>> ss.predict(crf, [graph]).tolist(), crf.converged
+    (['sea', 'sea', 'land', 'land'], True)
+    """
+    way = chosen(method, MomentMethod, "method")
+    if isinstance(way, IterativeProportionalFitting):
+        raise OptionError(
+            f"A CRF has no free tables to scale. Use {_OTHER_METHODS}, or the default."
+        )
+    c1, c2 = checked_from_zero(c1, "c1"), checked_from_zero(c2, "c2")
+    budget = Budget.seeded(allowed_bytes(memory), checked_count(seed, "seed", 0))
+    examples, size = _labeled(structure, rows), structure.hidden.cardinality
+    if (conditional := isinstance(way, PseudoLikelihood)) and not surrounded(examples).any():
+        raise DataError(
+            "Pseudo-likelihood learns from the labelled nodes whose neighbours are all labelled, "
+            "and there is none. MaximumLikelihood sums unknown labels out."
+        )
+    with one_blas_thread():
+        every = checked_flag(all_possible_states, "all_possible_states")
+        parameters = Parameters(structure, examples, every)
+        advice = "pass all_possible_states=False" if every else "use fewer attributes"
+        count = len(parameters.start)
+        budget.require(bytes_for(count, c1), f"{count:,} weights", advice)
+        weights = search_among(parameters, examples.labels, c1, c2)
+        cells = max(_CELLS_IN_A_PART, _CELLS_FOR_A_WEIGHT * count)
+        with advising(_OTHER_METHODS):
+            while True:
+                blocks = examples.blocks(size, cells)
+                parts = [parameters.part(examples[block], conditional) for block in blocks]
+                try:
+                    best = solve(Task(parts, weights, budget), way)
+                    break
+                except TooLargeError:
+                    # Examples that do not fit side by side may do so apart.
+                    if cells == 1 or len(blocks) == len(examples):
+                        raise
+                    cells = 1
+    return parameters.model(best.weights).trained(*best[1:])
+
+
+def _labeled(model: GraphCRF, rows: Iterable[Any]) -> Examples:
+    listed = list(rows) if isinstance(rows, Iterator) else rows
+    examples = Examples.of(model, listed, growing=True)
+    for number, each in enumerate(listed):
+        if not isinstance(each, Labeled):
+            raise DataError(f"Example {number:,} has no labels; pass Labeled(graph, labels).")
+    if examples.labels.max(initial=-1) < 0:
+        raise DataError("No node has a label, so there is nothing to learn from.")
+    names: Any = examples.edge_attributes
+    if not isinstance(model.pairwise, str) and (
+        odd := [n for n in model.pairwise if n not in names]
+    ):
+        raise ModelError(
+            f"pairwise= names {listing(odd)}, but the edges have {listing(names) or 'nothing'}."
+        )
+    return examples

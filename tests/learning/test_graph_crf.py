@@ -1,0 +1,179 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import sepset as ss
+from sepset.inference.methods import Budget
+from sepset.learning import graph_crf
+from sepset.learning.graph_crf_design import Parameters
+from sepset.learning.graph_crf_scaling import search_among
+from sepset.learning.log_linear.exact import ExactCounts
+from sepset.learning.log_linear.likelihood import Likelihood
+from sepset.learning.log_linear.task import Task
+from sepset.models.graph_crf_examples import Examples
+from tests import graph_crfs as oracle
+
+FORMS = ["directed", "symmetric", "potts", {0: "antisymmetric", 1: "diagonal"}]
+
+
+@pytest.mark.parametrize("pairwise", FORMS, ids=str)
+@pytest.mark.parametrize(("hidden", "few_kinds"), [(0.0, True), (0.4, False)])
+def test_the_gradient_is_that_of_the_enumerated_likelihood(pairwise, hidden, few_kinds):
+    rng = np.random.default_rng(0)
+    rows = oracle.random_rows(rng, 8, hidden, few_kinds=few_kinds)
+    start = ss.GraphCRF(oracle.LABELS, pairwise=pairwise)
+    examples = Examples.of(start, rows, growing=True)
+    parameters = Parameters(start, examples, True)
+    parts = [parameters.part(examples[block]) for block in (slice(0, 1), slice(1, 8))]
+    task = Task(parts, search_among(parameters, examples.labels, 0, 0), Budget(1e9))
+    moments = task.moments(partial(Likelihood, counter=partial(ExactCounts, memory=1e9)))
+
+    def enumerated(weights):
+        return sum(oracle.log_likelihood(parameters.model(weights), row) for row in rows)
+
+    weights, *directions = rng.normal(size=(4, len(parameters.start)))
+    value, gradient = moments(weights)
+    assert value == pytest.approx(enumerated(weights))
+    for step in 1e-5 * np.array(directions):
+        rise = (enumerated(weights + step) - enumerated(weights - step)) / 2
+        assert gradient @ step == pytest.approx(rise, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("c1", "hidden", "every"), [(0, 0, True), (0.3, 0, True), (0, 0.2, True), (0, 0, False)]
+)
+def test_a_chain_agrees_with_the_chain_crf(c1, hidden, every):
+    rng, rows = np.random.default_rng(1), []
+    for length in rng.integers(1, 8, 40):
+        words = rng.integers(12, size=length)
+        tokens = [{"word": str(word), "size": rng.normal()} for word in words]
+        labels = [oracle.LABELS[(word + (rng.random() < 0.2)) % 3] for word in words]
+        rows.append(ss.Labeled(tokens, [None if rng.random() < hidden else x for x in labels]))
+    graphs = [ss.Labeled(ss.FeatureGraph.from_sequence(r.sequence), r.labels) for r in rows]
+    options = {"c1": c1, "c2": 0.5, "all_possible_states": every}
+    chain = ss.fit(
+        ss.LinearChainCRF(oracle.LABELS), rows, all_possible_transitions=True,
+        method=ss.LBFGS(tol=1e-12), **options,
+    )  # fmt: skip
+    crf = ss.fit(ss.GraphCRF(oracle.LABELS), graphs, **options)
+    assert crf.converged
+    assert crf.trace[-1] == pytest.approx(chain.trace[-1], rel=1e-7)
+    assert crf.edge_table().to_numpy() == pytest.approx(chain.transitions, abs=1e-3)
+    expected = 0 * crf.node_table()
+    for name, label, weight in chain.strongest(None).itertuples(index=False):
+        expected.loc[name, label] = weight
+    assert crf.weights == pytest.approx(expected.to_numpy(), abs=1e-3)
+    assert ((crf.weights == 0) == (expected == 0)).all(axis=None)
+    tokens, bare = [r.sequence for r in rows], [g.sequence for g in graphs]
+    assert ss.predict(crf, bare).tolist() == ss.predict(chain, tokens).tolist()
+    shares = ss.predict_proba(chain, tokens).to_numpy()
+    assert ss.predict_proba(crf, bare).to_numpy() == pytest.approx(shares, abs=1e-3)
+
+
+def test_pseudo_likelihood_scores_the_nodes_with_known_neighbours():
+    rows = oracle.random_rows(np.random.default_rng(5), 20, 0.2)
+    crf = ss.fit(ss.GraphCRF(oracle.LABELS), rows, method="pseudo-likelihood")
+    total = (crf.weights**2).sum() + (crf.edge_weights**2).sum()
+    for graph, labels in ((row.sequence, row.labels) for row in rows):
+        for node, label in enumerate(labels):
+            near = graph.edges[(graph.edges == node).any(axis=1)].ravel()
+            if None not in [label, *(labels[other] for other in near)]:
+                shares = oracle.marginals(crf, graph, [*labels[:node], None, *labels[node + 1 :]])
+                total -= np.log(shares[node, oracle.LABELS.index(label)])
+    assert crf.converged
+    assert crf.trace[-1] == pytest.approx(total)
+
+
+def moved(rows, change):
+    """With a constant column, so that an offset changes nothing but the weights."""
+
+    def both(features):
+        return np.column_stack([change(features), np.ones(len(features))])
+
+    graphs = [row.sequence for row in rows]
+    graphs = [
+        ss.FeatureGraph(both(g.node_features), g.edges, both(g.edge_features)) for g in graphs
+    ]
+    return [ss.Labeled(graph, row.labels) for graph, row in zip(graphs, rows, strict=True)]
+
+
+@pytest.mark.parametrize("method", ["maximum-likelihood", "pseudo-likelihood"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x * 1e12,
+        lambda x: x * np.array([1e-9, 1e6, 1])[: x.shape[1]],
+        lambda x: x + 1e6,
+        lambda x: np.column_stack([x, 3 * x + 1, 0 * x]),
+    ],
+    ids=["large", "mixed", "offset", "repeated"],
+)
+def test_scale_and_offset_do_not_matter(change, method):
+    rows = oracle.random_rows(np.random.default_rng(2), 80)
+    start = ss.GraphCRF(oracle.LABELS, pairwise="symmetric")
+    plain = ss.fit(start, moved(rows, lambda x: x), c2=0, method=method)
+    crf = ss.fit(start, moved(rows, change), c2=0, method=method)
+    assert crf.converged
+    assert crf.trace[-1] == pytest.approx(plain.trace[-1], rel=1e-7)
+    assert len(crf.trace) < 2 * len(plain.trace)
+
+
+def test_sparse_dense_and_named_features_give_one_model():
+    rng = np.random.default_rng(3)
+    dense = [rng.normal(size=(6, 20)) * (rng.random((6, 20)) < 0.1) for _ in range(10)]
+    edges, labels = [(0, 1), (1, 2), (2, 0), (4, 3)], rng.integers(2, size=(10, 6))
+    forms = [
+        np.asarray,
+        sparse.csr_matrix,
+        lambda x: [{f"f{j}": value for j, value in enumerate(row) if value} for row in x],
+        lambda x: {f"f{j}": column for j, column in enumerate(x.T)},
+    ]
+    found = []
+    for form in forms:
+        graphs = [ss.FeatureGraph(form(x), edges, form(x[:4])) for x in dense]
+        crf = ss.fit(ss.GraphCRF([0, 1]), map(ss.Labeled, graphs, labels))
+        found.append(ss.predict_proba(crf, graphs).to_numpy())
+    assert np.array(found[1:]) == pytest.approx(np.array(found[:1] * 3), abs=1e-3)
+
+
+def test_parts_threads_and_warm_starts_change_nothing(monkeypatch):
+    rows, start = oracle.random_rows(np.random.default_rng(4), 30), ss.GraphCRF(oracle.LABELS)
+    whole = ss.fit(start, rows)
+    assert len(ss.fit(whole, rows).trace) == 1
+    monkeypatch.setattr(graph_crf, "_CELLS_IN_A_PART", 1)
+    monkeypatch.setattr(graph_crf, "_CELLS_FOR_A_WEIGHT", 8)
+    fits = []
+    for threads in "13":
+        monkeypatch.setenv("SEPSET_THREADS", threads)
+        fits.append(ss.fit(start, rows))
+    assert fits[0] == fits[1]
+    assert fits[0].weights == pytest.approx(whole.weights, abs=1e-4)
+
+
+GRAPH = ss.FeatureGraph(np.ones((2, 3)), [(0, 1)])
+WIDE = ss.FeatureGraph.from_image(np.zeros((60, 60)))
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        ([GRAPH], {}, "Example 0 has no labels"),
+        ([], {}, "No node has a label"),
+        ([ss.Labeled(GRAPH, [None, None])], {}, "No node has a label"),
+        ([ss.Labeled(GRAPH, [0, 2])], {}, "At node 1: 'label' has no state 2"),
+        ([ss.Labeled(GRAPH, [0, 1])], {"method": "ipf"}, "no free tables"),
+        ([ss.Labeled(GRAPH, [0, 1])], {"c2": -1}, "c2"),
+        ([ss.Labeled(GRAPH, [0, None])], {"method": "pseudo-likelihood"}, "there is none"),
+        ([ss.Labeled(WIDE, np.zeros((60, 60), int))], {}, r"engine=ss\.BeliefPropagation"),
+    ],
+)
+def test_mistakes(rows, options, message):
+    with pytest.raises(ss.SepsetError, match=message):
+        ss.fit(ss.GraphCRF([0, 1]), rows, **options)
+
+
+def test_a_form_for_no_attribute_is_refused():
+    with pytest.raises(ss.ModelError, match="pairwise= names 'skip'"):
+        ss.fit(ss.GraphCRF([0, 1], pairwise={"skip": "potts"}), [ss.Labeled(GRAPH, [0, 1])])
