@@ -26,6 +26,21 @@ class Conditioned(NamedTuple):
         """Each variable's first state of greatest potential."""
         return best_states(self, self.log_potentials)
 
+    def observing(self, variables: Integers, states: Integers) -> "Conditioned":
+        """The same with these findings too."""
+        firsts, sizes, logs = self.state_starts, self.cardinalities, self.log_potentials.copy()
+        ruled_out = np.repeat(np.isin(np.arange(len(sizes)), variables), sizes)
+        ruled_out[firsts[variables] + states] = False
+        logs[ruled_out] = -np.inf
+        return self._replace(log_potentials=logs)._peaked()
+
+    def _peaked(self) -> "Conditioned":
+        """Each variable's greatest log goes to the constant, in place."""
+        constant = self.log_constant + subtract_peaks(self.state_starts, self.log_potentials)
+        if constant == -np.inf:
+            raise ZeroMass
+        return self._replace(log_constant=constant)
+
     @property
     def log_graph_bytes(self) -> int:
         """About what `log_graph` takes, known without making it."""
@@ -92,11 +107,7 @@ def conditioned(given: Given) -> Conditioned:
             add_potentials(firsts, logs, frozen(group.scopes), frozen(group.log_tables))
         elif len(group):
             constant += float(group.log_tables.mean()) * len(group)
-    if given.observed:
-        seen, states = np.array(list(given.observed.items())).T
-        ruled_out = np.repeat(np.isin(np.arange(len(sizes)), seen), sizes)
-        ruled_out[firsts[seen] + states] = False
-        logs[ruled_out] = -np.inf
-    if (constant := constant + subtract_peaks(firsts, logs)) == -np.inf:
-        raise ZeroMass
-    return Conditioned(sizes, firsts, logs, constant, joining)
+    model = Conditioned(sizes, firsts, logs, constant, joining)
+    if not given.observed:
+        return model._peaked()
+    return model.observing(*np.array(list(given.observed.items())).T)

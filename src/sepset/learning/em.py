@@ -65,7 +65,7 @@ class Outcome(NamedTuple, Generic[Parameters, Statistics]):
     converged: bool
 
 
-_RESTARTS_FROM_CHANCE = 4
+RESTARTS_FROM_CHANCE = 4
 
 
 def run_em(
@@ -84,7 +84,7 @@ def run_em(
         options.restarts,
     )
     if restarts is None:
-        restarts = _RESTARTS_FROM_CHANCE if start is None else 0
+        restarts = RESTARTS_FROM_CHANCE if start is None else 0
     with progress() as report:
 
         def run(number: int) -> Outcome[Parameters, Statistics]:

@@ -5,7 +5,7 @@ from math import ceil, inf
 
 from sepset.inference.methods import Budget
 from sepset.kernels.compilation import clock
-from sepset.resources import thread_count
+from sepset.resources import stop_if_abandoned, thread_count
 
 WORK_IN_A_CALL = 1 << 24
 """A unit of work is about a nanosecond or two."""
@@ -15,6 +15,13 @@ OVERHEAD = 20_000
 
 def sweeps_in_a_call(work: int) -> int:
     return max(1, WORK_IN_A_CALL // max(work, 1))
+
+
+def calls(sweeps: int, work: int) -> Iterator[int]:
+    """How many of these sweeps each call makes."""
+    for done in range(0, sweeps, most := sweeps_in_a_call(work)):
+        stop_if_abandoned()
+        yield min(most, sweeps - done)
 
 
 def stages(count: int, budget: Budget) -> Iterator[float]:

@@ -7,11 +7,19 @@ import numpy as np
 from sepset.arrays import Floats, Integers, starts
 from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Budget
+from sepset.inference.sampling.pacing import calls
 from sepset.inference.sampling.potts import as_potts
 from sepset.inference.sampling.samplers import Sampler, Team
 from sepset.inference.sampling.ties import STRONG
 from sepset.kernels.lanes import GENERATOR_WORDS, LANES
-from sepset.kernels.spins import Neighbors, list_neighbors, sweep_spins, total_by_pattern
+from sepset.kernels.spins import (
+    Neighbors,
+    Singles,
+    Words,
+    list_neighbors,
+    sweep_spins,
+    total_by_pattern,
+)
 
 STRONGEST = 1e4
 """Beside greater log odds ratios, single precision would lose the differences that matter."""
@@ -60,6 +68,12 @@ class Spins(Sampler):
             cls(model, *potts) if 2 * np.abs(potts.couplings).max(initial=0) <= strongest else None
         )
 
+    @np.errstate(over="ignore")
+    def tempered(self, joining: float = 1.0, own: float = 1.0) -> Singles:
+        """Each site's log odds, to base two, while every neighbour is at 0."""
+        odds = self.fields * (own / log(2)) + self.leanings * (joining / log(2))
+        return odds.astype(np.float32)
+
     def teams(self, chains: int, budget: Budget) -> tuple[list[Team], bool]:
         firsts = range(0, chains, LANES)
         return [
@@ -86,11 +100,9 @@ class SpinChains(Team):
         self._earlier: Floats | None = None
         self.temper(1.0)
 
-    @np.errstate(over="ignore")
     def temper(self, joining: float, own: float = 1.0) -> None:
         """Raise the joining factors to one power, and the variables' own potentials to another."""
-        odds = self._model.fields * (own / log(2)) + self._model.leanings * (joining / log(2))
-        self._fields, self._strength = odds.astype(np.float32), float(joining)
+        self._fields, self._strength = self._model.tempered(joining, own), float(joining)
 
     def advance(self, sweeps: int, tally: bool = False) -> None:
         if tally and not len(self._recent):
@@ -122,3 +134,12 @@ class SpinChains(Team):
         total_by_pattern(model.ends, model.couplings, model.leanings, self._spins, totals)
         logs: Floats = model.constant + totals @ _BITS[:, : self.count]
         return logs
+
+
+def advance_states(model: Spins, states: Integers, sweeps: int, generator: Words) -> None:
+    """Sweep any number of chains, whose states are by chain and site, in place."""
+    fields, teams = model.tempered(), np.packbits(states.astype(np.uint8), axis=0)
+    for spins in teams:
+        for some in calls(sweeps, model.work):
+            sweep_spins(model.neighbors, fields, 1.0, spins, generator, some, _NO_SUMS)
+    states[:] = np.unpackbits(teams, axis=0, count=len(states))

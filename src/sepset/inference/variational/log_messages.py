@@ -1,5 +1,7 @@
 """The messages of belief propagation in logs, which take any model."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from sepset.arrays import Floats, Integers, starts
@@ -64,6 +66,14 @@ class LogMessages:
             if not sweep_logs(*fixed, self._beliefs, updated, factors, damping, report):
                 raise ZeroMass
         return report
+
+    def incoming(self) -> Iterator[tuple[Floats, Floats]]:
+        """As that of `Messages`, after `result`, for groups that are not weighted."""
+        sent, shares = self._traffic.sent, self._traffic.shares
+        for group in self._model.groups:
+            own, sent = np.split(sent, [len(group) * sum(group.shape)])
+            yield np.ascontiguousarray(own.reshape(len(group), -1).T), shares[: len(group)]
+            shares = shares[len(group) :]
 
     @np.errstate(under="ignore")
     def result(self) -> tuple[Floats, float]:

@@ -1,10 +1,12 @@
 """The messages of sum-product in linear numbers, for the models where that is safe."""
 
+from collections.abc import Iterator
 from math import prod
 
 import numpy as np
 
 from sepset.arrays import Floats
+from sepset.factors.entries import logarithm
 from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Budget
@@ -55,6 +57,13 @@ class Messages:
                 span, work = (some.start, some.stop, step), np.empty(3 * length + 2 * cells)
                 sweep_pairs(bundle, potts, self._beliefs, updated, *span, damping, work, report)
         return report
+
+    def incoming(self) -> Iterator[tuple[Floats, Floats]]:
+        """For each group, the logs that its factors are told, by state and factor; and shares."""
+        for bundle, _ in self._bundles:
+            axes = zip(bundle.places.T, bundle.shape, strict=True)
+            states = np.concatenate([np.arange(size)[:, None] + firsts for firsts, size in axes])
+            yield logarithm(self._beliefs[states] / bundle.messages.T), np.ones(1)
 
     def result(self) -> tuple[Floats, float]:
         """The beliefs, each summing to one, and the Bethe log Z."""

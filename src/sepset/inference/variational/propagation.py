@@ -53,9 +53,13 @@ class BeliefPropagation(Method, Search, word="belief-propagation"):
         checked_flag(self.parallel, "parallel")
         checked_flag(self.reweighted, "reweighted")
 
+    def estimate(self, given: Given, budget: Budget) -> Estimate:
+        return self.settled(given, budget)[1]
+
     # Users forbid states with the least double, and a sum of two of those is rightly -inf.
     @np.errstate(over="ignore")
-    def estimate(self, given: Given, budget: Budget) -> Estimate:
+    def settled(self, given: Given, budget: Budget) -> tuple[Messages | LogMessages, Estimate]:
+        """The messages after the last sweep, and what they say."""
         model = conditioned(given)
         linear = not self.reweighted and is_modest(model, budget)
         messages = (
@@ -65,7 +69,7 @@ class BeliefPropagation(Method, Search, word="belief-propagation"):
         # The bound holds only at a fixed point.
         bounds = self.reweighted and converged and self.tol <= 1e-6
         kind: LogZKind = "upper bound" if bounds else "estimate"
-        return Estimate(*messages.result(), kind, converged, iterations)
+        return messages, Estimate(*messages.result(), kind, converged, iterations)
 
     def search(self, given: Given, budget: Budget) -> Found:
         messages, best = MaxMessages(conditioned(given), self.reweighted, budget), None

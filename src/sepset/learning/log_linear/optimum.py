@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,8 +36,23 @@ class Weights:
     c2: float | Floats = 0.0
     basis: Basis | None = None
     """Better than `curvature` alone, but of no use under an L1 penalty."""
+    nats: Floats | None = None
+    """For each, the change that moves a log by about one; `units / curvature` unless given."""
     hidden: Floats | None = None
     """For each, the size of a random change that tells hidden states apart; mostly zero."""
+    least_norm: Callable[[Floats], Floats] = np.asarray
+    """An orthogonal projection that keeps the likelihood. It is for an L2 penalty alone."""
+
+    @cached_property
+    def scale(self) -> Floats:
+        return 1 / np.sqrt(self.curvature + 2 * self.c2)
+
+    @property
+    def steps(self) -> Basis:
+        """The variables in which a search moves."""
+        if self.basis and not np.any(self.c1):
+            return self.basis
+        return Basis(lambda x: self.least_norm(self.scale * x), self.scale.__mul__)
 
     def point(self, weights: Floats, log_likelihood: float, gaps: Floats) -> "Point":
         penalty = np.sum(np.abs(weights) * (self.c1 + self.c2 * np.abs(weights)))
@@ -85,9 +101,9 @@ class _Search:
     ) -> None:
         self._moments, self._weights, self._report = moments, weights, report
         self._max_iter, self._tol = max_iter, tol
-        self._scale = 1 / np.sqrt(weights.curvature + 2 * weights.c2)
         self._signed = bool(np.any(weights.c1))
-        self.best = self._last = weights.point(weights.start, *moments(weights.start))
+        start = weights.least_norm(weights.start)
+        self.best = self._last = weights.point(start, *moments(start))
         self.trace = [self.best.objective]
 
     @property
@@ -102,8 +118,8 @@ class _Search:
         """
         from scipy.optimize import Bounds, minimize
 
-        first, scale, c1 = self.best, self._scale, self._weights.c1
-        basis = self._weights.basis or Basis(scale.__mul__, scale.__mul__)
+        first, c1 = self.best, self._weights.c1
+        scale, basis = self._weights.scale, self._weights.steps
 
         def value_and_gradient(x: Floats) -> tuple[float, Floats]:
             if self._signed:

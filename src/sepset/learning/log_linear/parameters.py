@@ -115,6 +115,12 @@ class Parameters:
             np.concatenate(cells),
         )
 
+    @property
+    def separate(self) -> bool:
+        """Whether each factor has a table of its own, and each cell a weight."""
+        own = self.tables.factors == len(self.tables.sizes)
+        return own and np.array_equal(self.cells, np.arange(self.tables.cells))
+
     def logs(self, weights: Floats) -> Floats:
         return self.base + self.matrix @ weights  # type: ignore[no-any-return]
 

@@ -12,6 +12,7 @@ from sepset.errors import DataError, TooLargeError, listing
 from sepset.inference.exact.batches import Batch
 from sepset.inference.methods import Budget
 from sepset.learning.log_linear.closed_form import chain_rule_logs
+from sepset.learning.log_linear.gauge import LeastNorm
 from sepset.learning.log_linear.optimum import Weights, bytes_for
 from sepset.learning.log_linear.parameters import Parameters
 from sepset.learning.log_linear.tables import Tables
@@ -44,8 +45,8 @@ def prepared(
     start = parameters.start
     if complete and not resumed:
         # The objective is convex, so the model's own numbers matter no more than any others.
-        separate = len(plain) == len(start) == tables.cells and tables.factors == len(tables.sizes)
-        start = chain_rule_logs(tables, counts) if separate and not (c1 or c2) else 0 * start
+        closed = parameters.separate and not (c1 or c2)
+        start = chain_rule_logs(tables, counts) if closed else np.zeros(len(start))
     parameters = replace(parameters, base=base, start=start)
     part = Part(tables, parameters, codes, weights)
     search = search_among(parameters, spread, weights.sum(), c1, c2)
@@ -56,11 +57,17 @@ def search_among(
     parameters: Parameters, counts: Floats, rows: float, c1: float = 0.0, c2: float = 0.0
 ) -> Weights:
     """The weights to be found, where so many rows fall in the cells about as `counts` says."""
-    tables, total = parameters.tables, parameters.ranges[1]
+    tables, (widest, total) = parameters.tables, parameters.ranges
     imagined = np.repeat(_IMAGINED_SHARE * rows * tables.uses / tables.sizes, tables.sizes)
     curvature = parameters.matrix.power(2).T @ (counts + imagined)
-    curvature[curvature == 0] = 1.0
-    return Weights(parameters.start, rows * total, curvature, c1, c2)
+    weights = Weights(parameters.start, rows * total, curvature, c1, c2, nats=1 / widest)
+    if c2 and not c1 and (parameters.cells >= 0).all():
+        weights = replace(weights, least_norm=LeastNorm(parameters))
+    elif c1 or c2:
+        # Unequal steps stray where redundant features cancel, and only the penalty leads back.
+        curvature[:] = 0.0
+    curvature[curvature == 0] = (rows * total * widest / 4)[curvature == 0]
+    return weights
 
 
 def _hidden(parameters: Parameters, codes: Codes) -> Floats:

@@ -1,18 +1,39 @@
 """Sending a task to its method, and saying so if that did not converge."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, singledispatch
 
+import numpy as np
+
+from sepset.arrays import Floats
 from sepset.convergence import warn_unconverged
-from sepset.errors import counted
+from sepset.errors import OptionError
+from sepset.inference.methods import Method
+from sepset.learning.em import RESTARTS_FROM_CHANCE
+from sepset.learning.log_linear import stochastic
+from sepset.learning.log_linear.contrastive import contrastive_divergence
+from sepset.learning.log_linear.engines import Engine
 from sepset.learning.log_linear.exact import ExactCounts
 from sepset.learning.log_linear.likelihood import Likelihood
-from sepset.learning.log_linear.methods import MaximumLikelihood, MomentMethod, PseudoLikelihood
-from sepset.learning.log_linear.optimum import quasi_newton
+from sepset.learning.log_linear.methods import (
+    ContrastiveDivergence,
+    IterativeProportionalFitting,
+    MaximumLikelihood,
+    MomentMethod,
+    PseudoLikelihood,
+)
+from sepset.learning.log_linear.optimum import Weights, quasi_newton
+from sepset.learning.log_linear.proportional import Proportional
 from sepset.learning.log_linear.pseudo import PseudoMoments
 from sepset.learning.log_linear.task import Task
 from sepset.learning.penalized import Optimum
 
-MAX_ITER, TOLERANCE = 1000, 1e-7
+MAX_ITER, TOLERANCE = 3000, 1e-7
+_LOOSE_TOLERANCE = 1e-5
+"""Under an L1 penalty, whose corners slow the last digits; and for an engine's own rounding."""
+_STEPS_OF_AN_ENGINE = 1000
+_NUDGE = 0.05
 
 
 def solve(task: Task, method: MomentMethod) -> Optimum:
@@ -24,11 +45,36 @@ def solve(task: Task, method: MomentMethod) -> Optimum:
 
 def warn_if_unconverged(method: MomentMethod, best: Optimum) -> None:
     if not best.converged and method.tol != 0:
+        engine = getattr(method, "engine", None)
+        own = f" The engine must converge too. {engine.advice}" if engine else ""
         warn_unconverged(
-            f"{type(method).__name__} had not converged after "
-            f"{counted(len(best.trace) - 1, 'iteration')}: the moment gap is {best.moment_gap:.3g}."
-            " Raise max_iter or tol, add a penalty with c2=, or fit the result again to go on."
+            f"{type(method).__name__} had not converged: the moment gap is {best.moment_gap:.3g}. "
+            f"Raise max_iter or tol, add a penalty with c2=, or fit the result again to go on.{own}"
         )
+
+
+def limits(method: MomentMethod, weights: Weights, loose: bool = False) -> tuple[int, float]:
+    """The iterations and the tolerance of a method that involves no chance."""
+    usual = _LOOSE_TOLERANCE if loose or np.any(weights.c1) else TOLERANCE
+    return method.max_iter or MAX_ITER, usual if method.tol is None else method.tol
+
+
+def _best_run(run: Callable[[Weights], Optimum], task: Task, restarts: int | None) -> Optimum:
+    """Runs from starts in which no two hidden states are alike."""
+    weights, random = task.weights, np.random.default_rng(task.budget.seed)
+    if (hidden := weights.hidden) is None or not hidden.any():
+        return run(weights)
+
+    def drawn(centre: Floats, spread: float) -> Weights:
+        noise = spread * hidden * random.standard_normal(len(hidden))
+        return replace(weights, start=centre + noise)
+
+    informed, plain = np.ptp(weights.start[hidden > 0]) > 0, weights.start * (hidden == 0)
+    if restarts is None:
+        restarts = 0 if informed else RESTARTS_FROM_CHANCE
+    starts = [drawn(weights.start, _NUDGE)] if informed else []
+    starts += [drawn(plain, 0.5) for _ in range(restarts + 1 - len(starts))]
+    return min(map(run, starts), key=lambda found: found.trace[-1])
 
 
 @singledispatch
@@ -38,13 +84,45 @@ def _solve(method: MomentMethod, task: Task) -> Optimum:
 
 @_solve.register
 def _by_likelihood(method: MaximumLikelihood, task: Task) -> Optimum:
+    if isinstance(method.engine, Method):
+        return _by_engine(method, Engine(method.engine, task.budget), task)
     counter = partial(ExactCounts, memory=task.budget.memory)
-    moments = task.moments(partial(Likelihood, counter=counter))
-    tol = TOLERANCE if method.tol is None else method.tol
-    return quasi_newton(moments, task.weights, method.max_iter or MAX_ITER, tol)
+    moments, stop = task.moments(partial(Likelihood, counter=counter)), limits(method, task.weights)
+    return _best_run(lambda each: quasi_newton(moments, each, *stop), task, method.restarts)
+
+
+def _by_engine(method: MaximumLikelihood, engine: Engine, task: Task) -> Optimum:
+    if method.restarts and not engine.has_objective:
+        raise OptionError(
+            "This engine gives no likelihood by which to choose among restarts. Leave them out."
+        )
+    moments = task.moments(partial(Likelihood, counter=engine))
+
+    def run(weights: Weights) -> Optimum:
+        if engine.has_objective:
+            best = quasi_newton(moments, weights, *limits(method, weights, loose=True))
+        else:
+            tol = stochastic.TOLERANCE if method.tol is None else method.tol
+            schedule = stochastic.Schedule(method.max_iter or _STEPS_OF_AN_ENGINE, tol)
+            best = stochastic.stochastic_descent(lambda each: moments(each)[1], weights, schedule)
+        return best._replace(converged=best.converged and engine.converged)
+
+    return _best_run(run, task, method.restarts if engine.has_objective else 0)
+
+
+@_solve.register
+def _by_proportions(method: IterativeProportionalFitting, task: Task) -> Optimum:
+    fitter, stop = Proportional(task), limits(method, task.weights)
+    return _best_run(lambda each: fitter(each, *stop), task, 0)
+
+
+@_solve.register
+def _by_contrast(method: ContrastiveDivergence, task: Task) -> Optimum:
+    return _best_run(
+        lambda each: contrastive_divergence(replace(task, weights=each), method), task, 0
+    )
 
 
 @_solve.register
 def _by_pseudo_likelihood(method: PseudoLikelihood, task: Task) -> Optimum:
-    tol = TOLERANCE if method.tol is None else method.tol
-    return quasi_newton(task.moments(PseudoMoments), task.weights, method.max_iter or MAX_ITER, tol)
+    return quasi_newton(task.moments(PseudoMoments), task.weights, *limits(method, task.weights))

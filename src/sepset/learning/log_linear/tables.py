@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Floats, Integers, frozen, starts
+from sepset.arrays import Codes, Floats, Integers, Records, frozen, starts
 from sepset.factors.group import FactorGroup
 from sepset.inference.exact.packing import Packed
 from sepset.kernels.factor_counts import count_cells
@@ -51,7 +51,7 @@ class Tables:
         each = [len(layout.scopes) // layout.tables for layout in self.layouts]
         return np.repeat(np.array(each, np.int64), self.stacked)
 
-    def split(self, cells: Floats) -> list[Floats]:
+    def split(self, cells: Records) -> list[Records]:
         """A view for each group, by table and then by the axes of its shape."""
         ends = self.group_starts.tolist()
         return [
