@@ -36,8 +36,12 @@ class MarkovNetwork(Model, Trainable):
             factor if type(factor) is Factor else Factor(factor.variables, factor.entries)
             for factor in checked_parts(factors, "MarkovNetwork", Factor)
         ]
-        known = gather_variables(variables, [factor.variables for factor in potentials])
-        self._set(variables=known, factors=tuple([f.aligned(known) for f in potentials]))
+        # Many factors share a few variables, so each object is looked at once.
+        used = {id(each): each for factor in potentials for each in factor.variables}.values()
+        known = gather_variables(variables, [used])
+        if any(known[variable.name] != variable for variable in used):
+            potentials = [factor.aligned(known) for factor in potentials]
+        self._set(variables=known, factors=tuple(potentials))
 
     @classmethod
     def from_energies(

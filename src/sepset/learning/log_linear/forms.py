@@ -10,6 +10,7 @@ from scipy import sparse
 from sepset.arrays import Floats
 from sepset.errors import ModelError, OptionError
 from sepset.factors.bulk import build_factors
+from sepset.factors.entries import logarithm
 from sepset.factors.factor import Factor
 from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.learning.log_linear.parameters import (
@@ -55,7 +56,8 @@ def _of_network(model: MarkovNetwork, tied: bool) -> Form:
     def rebuild(parameters: Parameters, weights: Floats) -> MarkovNetwork:
         factors, logs = list(model.factors), parameters.logs(weights)
         log = bool(np.abs(logs[logs > -np.inf]).max() > _LARGEST_LINEAR_LOG)
-        tables = np.split(logs if log else np.exp(logs), parameters.tables.starts[1:-1])
+        groups = parameters.tables.split(logs if log else np.exp(logs))
+        tables = [table for group in groups for table in group.reshape(len(group), -1)]
         numbers = [number for each in by_shape.values() for number in each]
         built = build_factors([factors[number].variables for number in numbers], tables, log)
         for number, factor in zip(numbers, built, strict=True):
@@ -68,8 +70,10 @@ def _of_network(model: MarkovNetwork, tied: bool) -> Form:
 def _stacked(factors: list[Factor], model: Model) -> FactorGroup:
     positions = model.variables.positions
     scopes = [[positions[variable.name] for variable in factor.variables] for factor in factors]
-    logs = np.array([factor.log_values for factor in factors])
-    return FactorGroup.of_checked_logs(np.array(scopes, np.int64), logs)
+    logs, linear = np.array([f.entries for f in factors]), np.array([not f.log for f in factors])
+    logs[linear] = logarithm(logs[linear])
+    shaped = logs.reshape(-1, *factors[0].shape)
+    return FactorGroup.of_checked_logs(np.array(scopes, np.int64), shaped)
 
 
 @form_of.register

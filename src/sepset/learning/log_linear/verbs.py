@@ -1,5 +1,6 @@
 """`fit` for Markov networks, factor graphs, grids and log-linear models."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -81,11 +82,13 @@ def fit(
 
 def _uniform(graph: UndirectedGraph, data: Encoded, cliques: bool, budget: Budget) -> MarkovNetwork:
     names = maximal_cliques(graph) if cliques else [*zip(graph.nodes), *graph.edges]
-    scopes = [[data.variables[name] for name in scope] for scope in names]
-    cells = [np.prod([variable.cardinality for variable in scope], dtype=float) for scope in scopes]
+    variables = {name: data.variables[name] for name in graph.nodes}
+    sizes = {name: float(variable.cardinality) for name, variable in variables.items()}
+    cells = [prod(map(sizes.__getitem__, scope)) for scope in names]
     budget.require(64 * sum(cells), "The tables", "use fewer edges or states")
-    factors = build_factors(scopes, [np.ones(int(size)) for size in cells])
-    return MarkovNetwork(factors, [data.variables[name] for name in graph.nodes])
+    ones = {size: np.ones(int(size)) for size in set(cells)}
+    scopes = [tuple(map(variables.__getitem__, scope)) for scope in names]
+    return MarkovNetwork(build_factors(scopes, [ones[size] for size in cells]), variables.values())
 
 
 def _encoded(variables: Variables, rows: Rows) -> Encoded:
