@@ -1,4 +1,4 @@
-"""Four doubles as one value, with + - and *, for loops over rows that are padded to fours."""
+"""Four doubles as one value, with + - * and /, for loops over rows that are padded to fours."""
 
 import operator
 from collections.abc import Callable
@@ -130,6 +130,7 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 for _symbol, _instruction in (operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul"):
     _overload(_symbol, _instruction)
+_overload(operator.truediv, "fdiv")
 
 load, store = intrinsic(_load), intrinsic(_store)
 """`load(array, at)` and `store(array, at, quad)`, where `at` counts a contiguous array's items."""
@@ -142,4 +143,5 @@ where_below = _operation(
 exponential = _operation(_quad, _exponential)
 """For arguments up to 709, to within two units in the last place."""
 total = _across(lambda builder, a, b: builder.fadd(a, b))
+product = _across(lambda builder, a, b: builder.fmul(a, b))
 greatest = _across(_greater)

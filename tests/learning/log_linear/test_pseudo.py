@@ -46,8 +46,8 @@ def test_value_and_gradient_of_any_tables(seed):
 
 
 def test_a_tied_coupling_is_found_from_one_image():
-    rows = ss.sample(ss.ising((12, 400), coupling=0.3), 1, seed=0)
-    fitted = ss.fit(ss.ising((12, 400)), rows, method=PSEUDO)
+    rows = ss.sample(ss.ising((6, 800), coupling=0.3), 1, seed=0)
+    fitted = ss.fit(ss.ising((6, 800)), rows, method=PSEUDO)
     assert fitted.converged
     assert fitted.weights[0] == pytest.approx(0.3, abs=0.03)
 
@@ -56,3 +56,39 @@ def test_gaps_are_refused_with_the_methods_that_take_them():
     rows = pd.DataFrame({"a": ["x", "y", None], "b": ["x", "y", "y"]})
     with pytest.raises(ss.DataError, match="MaximumLikelihood"):
         ss.fit(ss.UndirectedGraph([("a", "b")]), rows, method=PSEUDO)
+
+
+def tied_rows(kind):
+    rng = np.random.default_rng(0)
+    x = rng.choice(3, 2000, p=[0.8, 0.15, 0.05])
+    if kind == "copy":
+        return pd.DataFrame({"a": x, "b": x, "c": (x + (rng.random(2000) < 0.3)) % 2})
+    if kind == "blocks":
+        return pd.DataFrame({name: 2 * x + rng.integers(2, size=2000) for name in "abc"})
+    return pd.DataFrame({name: (x == state) * 1 for state, name in enumerate("abc")})
+
+
+@pytest.mark.parametrize("kind", ["copy", "blocks", "one-hot"])
+def test_ties_are_refused_or_under_a_penalty_warned_of(kind):
+    rows, graph = tied_rows(kind), ss.UndirectedGraph([("a", "b"), ("b", "c"), ("a", "c")])
+    with pytest.raises(ss.DataError, match=r"settles 'a', 'b'.*c2=1"):
+        ss.fit(graph, rows, method=PSEUDO)
+    with pytest.warns(UserWarning, match="only roughly"):
+        marginal = ss.infer(ss.fit(graph, rows, method=PSEUDO, c2=0.1))["a"]
+    shares = rows["a"].value_counts(normalize=True).sort_index()
+    assert np.asarray(marginal) == pytest.approx(shares.to_numpy(), abs=0.06)
+
+
+def test_a_models_own_ties_are_refused_under_a_penalty_too():
+    a, b = (ss.Variable(name, range(3)) for name in "ab")
+    with pytest.raises(ss.DataError, match="settles 'a', 'b'"):
+        ss.fit(
+            ss.MarkovNetwork([ss.Factor([a, b], np.eye(3))]), tied_rows("copy"), method=PSEUDO, c2=1
+        )
+
+
+def test_rare_and_many_states_are_no_ties():
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame({"a": rng.integers(40, size=4000), "b": np.arange(4000) == 7})
+    fitted = ss.fit(ss.UndirectedGraph([("a", "b")]), rows, method=PSEUDO)
+    assert ss.infer(fitted)["b"][True] == pytest.approx(1 / 4000)

@@ -17,7 +17,10 @@ _MOST_RUNS = 4
 
 
 class Basis(NamedTuple):
-    """A change of variables under which the objective's Hessian is near the identity."""
+    """A change of variables under which the objective's Hessian is near the identity.
+
+    They may be fewer than the weights, if the optimum can be reached along them from the start.
+    """
 
     to_weights: Callable[[Floats], Floats]
     transposed: Callable[[Floats], Floats]
@@ -153,10 +156,10 @@ class _Search:
             if self.done:
                 raise StopIteration
 
-        start = first.weights / scale
+        start, origin = first.weights / scale, np.zeros_like(basis.transposed(first.gradient))
         minimize(
             value_and_gradient,
-            np.concatenate([start, -start]).clip(0) if self._signed else np.zeros(len(start)),
+            np.concatenate([start, -start]).clip(0) if self._signed else origin,
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(0, np.inf) if self._signed else None,

@@ -50,7 +50,8 @@ def prepared(
     parameters = replace(parameters, base=base, start=start)
     part = Part(tables, parameters, codes, weights)
     search = search_among(parameters, spread, weights.sum(), c1, c2)
-    return parameters, Task([part], replace(search, hidden=_hidden(parameters, codes)), budget)
+    search = replace(search, hidden=_hidden(parameters, codes))
+    return parameters, Task([part], search, budget, data.variables)
 
 
 def search_among(

@@ -24,8 +24,7 @@ class Conditionals:
     def __init__(self, tables: Tables, codes: Codes, weights: Floats) -> None:
         require_complete(codes)
         self.firsts, self.weights = frozen(starts(tables.cardinalities)), frozen(weights)
-        self.codes = frozen(np.ascontiguousarray(codes.T, np.int32))
-        """By row and variable."""
+        self._codes = codes
         self._groups = [
             (frozen(scopes), np.array(shape, np.int64), 0 if shared else prod(shape), int(start))
             for (scopes, shape, shared), start in zip(
@@ -35,22 +34,24 @@ class Conditionals:
         visits = sum(len(layout.scopes) * sum(layout.shape) for layout in tables.layouts)
         step = min(_VISITS_IN_A_BLOCK // (visits + 1), _FIELDS_IN_A_BLOCK // (self.firsts[-1] + 1))
         step = max(int(step), 1)
-        self.blocks = [slice(row, row + step) for row in range(0, len(self.codes), step)]
+        self.blocks = [slice(row, row + step) for row in range(0, len(weights), step)]
 
     def residuals(self, logs: Floats, block: slice) -> tuple[Floats, Floats]:
         """By row and state, weight * (seen - probability); and each row's pseudo-log-likelihood."""
         stop_if_abandoned()
-        codes = self.codes[block]
+        codes = self._rows(block)
         fields, totals = np.zeros((len(codes), self.firsts[-1])), np.empty(len(codes))
-        self._exchange(np.require(logs, np.float64, "CW"), fields, block, False)
+        self._exchange(np.require(logs, np.float64, ["C", "W"]), fields, codes, False)
         to_residuals(self.firsts, codes, self.weights[block], fields, totals)
         return fields, totals
 
     def add_gradient(self, residuals: Floats, block: slice, gradient: Floats) -> None:
-        self._exchange(gradient, residuals, block, True)
+        self._exchange(gradient, residuals, self._rows(block), True)
 
-    def _exchange(self, cells: Floats, fields: Floats, block: slice, backward: bool) -> None:
-        codes = self.codes[block]
+    def _rows(self, block: slice) -> Codes:
+        return frozen(np.ascontiguousarray(self._codes[:, block].T, np.int32))
+
+    def _exchange(self, cells: Floats, fields: Floats, codes: Codes, backward: bool) -> None:
         for scopes, shape, stride, start in self._groups:
             exchange(scopes, shape, stride, self.firsts, codes, cells[start:], fields, backward)
 

@@ -25,7 +25,7 @@ from sepset.learning.log_linear.methods import (
 )
 from sepset.learning.log_linear.optimum import Weights, quasi_newton
 from sepset.learning.log_linear.proportional import Proportional
-from sepset.learning.log_linear.pseudo import PseudoMoments
+from sepset.learning.log_linear.pseudo_search import greatest_pseudo_likelihood
 from sepset.learning.log_linear.task import Task
 from sepset.learning.penalized import Optimum
 
@@ -125,4 +125,4 @@ def _by_contrast(method: ContrastiveDivergence, task: Task) -> Optimum:
 
 @_solve.register
 def _by_pseudo_likelihood(method: PseudoLikelihood, task: Task) -> Optimum:
-    return quasi_newton(task.moments(PseudoMoments), task.weights, *limits(method, task.weights))
+    return greatest_pseudo_likelihood(task, method.max_iter or MAX_ITER, method.tol)

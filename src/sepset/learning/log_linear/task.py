@@ -12,6 +12,7 @@ from sepset.learning.log_linear.optimum import Weights
 from sepset.learning.log_linear.tables import Tables
 from sepset.learning.penalized import Moments
 from sepset.resources import in_threads
+from sepset.variables import Variables
 
 
 class Design(Protocol):
@@ -42,6 +43,8 @@ class Task:
     parts: Sequence[Part]
     weights: Weights
     budget: Budget
+    variables: Variables | None = None
+    """Those of a lone part, for messages."""
 
     def moments(self, of_cells: Callable[[Part], Moments]) -> Moments:
         """The moments of the weights, from those of each part's cells given their logs."""
