@@ -28,12 +28,12 @@ def preconditioned(weights: Weights, tables: Tables, pairs: PairMoments) -> Weig
     slots, side = pairs.rows.slots, pairs.side
     rows = float(pairs.rows.gram[-1, -1])
     centring, least_norm = _centring(slots.variable_of), _least_norm(tables, pairs)
-    if weights.start.any():
-        matrix = pairs.matrix(weights.start)
-    else:
-        matrix = np.zeros((side, side))
-        matrix[:-1, -1] = np.log(slots.counts + rows / (rows + 1))
-    start = least_norm @ congruent(centring.T, matrix + matrix.T).ravel()
+    if not weights.start.any():
+        independent = np.zeros((side, side))
+        independent[-1, :-1] = centring.T.dot(
+            np.append(np.log(slots.counts + rows / (rows + 1)), 0)
+        )[:-1]
+        weights = replace(weights, start=least_norm @ independent.ravel())
 
     # Between rare states the penalty bends the objective more than the rows do.
     standard = slots.standardization(sqrt((float(weights.c2) + 1) / max(rows, 1)))
@@ -48,7 +48,7 @@ def preconditioned(weights: Weights, tables: Tables, pairs: PairMoments) -> Weig
         slopes = congruent(forward, (gathering @ gradient).reshape(side, side))
         return turn((slopes + slopes.T).take(free))
 
-    return replace(weights, start=start, basis=Basis(to_weights, transposed))
+    return replace(weights, basis=Basis(to_weights, transposed))
 
 
 def _centring(variable_of: Integers) -> Any:

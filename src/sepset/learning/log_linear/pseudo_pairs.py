@@ -46,11 +46,6 @@ class PairMoments:
         self._entries = self.states[0] * self.side + self.states[1]
         self._degree = int(np.bincount(np.concatenate(self.states))[:-1].max())
 
-    def matrix(self, logs: Floats) -> Any:
-        """By two states, the sum of the logs on them in that order. A last column has the unary."""
-        sums = np.bincount(self._entries, logs[self.cells], self.side**2)
-        return sums.reshape(self.side, self.side)
-
     def __call__(self, logs: Floats) -> tuple[float, Floats]:
         if logs.min() == -np.inf:
             # Contrasts subtract, so -inf gives way to a log that no others can make up for.
@@ -58,7 +53,8 @@ class PairMoments:
             reach = 2 * self._degree * np.abs(logs[allowed]).max()
             value, gradient = self(np.where(allowed, logs, -_UNDERFLOW - reach))
             return value, gradient * allowed
-        couplings = congruent(self._contrasts, self.matrix(logs))
+        sums: Any = np.bincount(self._entries, logs[self.cells], self.side**2)
+        couplings = congruent(self._contrasts, sums.reshape(self.side, self.side))
         value, slopes = self.rows(couplings + couplings.T)
         by_states = congruent(self._transposed, slopes)
         gaps: Any = np.bincount(self.cells, by_states.take(self._entries), len(logs))

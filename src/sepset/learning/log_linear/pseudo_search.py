@@ -21,7 +21,7 @@ def greatest_pseudo_likelihood(task: Task, max_iter: int, tol: float | None) -> 
     weights = task.weights
     if tol is None:
         rows = sum(part.weights.sum() for part in task.parts)
-        tol = float(np.clip(_ROWS_OF_SLACK / rows, *_TOLERANCES))
+        tol = float(np.clip(np.inf if np.any(weights.c1) else _ROWS_OF_SLACK / rows, *_TOLERANCES))
 
     def of_cells(part: Part) -> Moments:
         nonlocal weights
@@ -44,12 +44,11 @@ def greatest_pseudo_likelihood(task: Task, max_iter: int, tol: float | None) -> 
 
 def _has_free_tables(task: Task) -> bool:
     """Whether each weight is the log of a cell of one factor, and no penalty but one L2 holds."""
-    tables, design, *_ = task.parts[0]
+    design = task.parts[0].design
     return (
         len(task.parts) == 1
         and isinstance(design, Parameters)
-        and np.array_equal(design.cells, np.arange(tables.cells))
-        and tables.factors == len(tables.sizes)
+        and design.separate
         and not np.any(task.weights.c1)
         and not np.ndim(task.weights.c2)
     )
