@@ -122,6 +122,7 @@ from .learning.information import entropy as entropy
 from .learning.information import kl_divergence as kl_divergence
 from .learning.information import mutual_information as mutual_information
 from .learning.intervals import credible_intervals as credible_intervals
+from .learning.log_linear.maximum_entropy import maximum_entropy as maximum_entropy
 from .learning.log_linear.methods import ContrastiveDivergence as ContrastiveDivergence
 from .learning.log_linear.methods import (
     IterativeProportionalFitting as IterativeProportionalFitting,

@@ -14,7 +14,7 @@ from sepset.factors.entries import as_floats
 from sepset.factors.factor import state_order
 from sepset.immutable import Immutable
 from sepset.resources import memory_budget, require_memory
-from sepset.variables import Label, Variable, distinct_variables
+from sepset.variables import Label, Variable, Variables, distinct_variables
 
 Scope = tuple[Variable, ...]
 
@@ -67,6 +67,15 @@ class Feature(Immutable):
         feature._set(scopes=tuple(scopes), tables=tuple([made[key] for key in keys]))
         return feature
 
+    def aligned(self, variables: Variables) -> "Feature":
+        """The same with each variable's states in the order that they have among these."""
+        scopes = [tuple([variables[each.name] for each in scope]) for scope in self.scopes]
+        if tuple(scopes) == self.scopes:
+            return self
+        return self.of_tables(
+            self.name, scopes, [*map(_realigned, self.tables, self.scopes, scopes)]
+        )
+
     def _checked_scopes(self, variables: Any) -> tuple[Scope, ...]:
         owner = f"The feature {self.name!r}"
         if isinstance(variables, str | set | frozenset) or not isinstance(variables, Iterable):
@@ -102,7 +111,7 @@ class Feature(Immutable):
                 "base factor with a zero."
             )
         pairs = zip(scope, source, strict=True)
-        table = realigned(
+        table = _realigned(
             table.reshape(shape), [Variable(v.name, s.states) for v, s in pairs], scope
         )
         table.setflags(write=False)
@@ -124,7 +133,7 @@ class Feature(Immutable):
         return f"<Feature {self.name!r} on {where}>"
 
 
-def realigned(table: Floats, scope: Sequence[Variable], wanted: Sequence[Variable]) -> Floats:
+def _realigned(table: Floats, scope: Sequence[Variable], wanted: Sequence[Variable]) -> Floats:
     """A table on `scope`, with the states in the order that they have in `wanted`."""
     for axis, (own, other) in enumerate(zip(scope, wanted, strict=True)):
         if own != other:

@@ -18,6 +18,7 @@ from sepset.formats import (
     native_graph_crf,
     native_grid,
     native_hmm,
+    native_log_linear,
 )
 from sepset.formats.native_arrays import Arrays, Fields
 from sepset.models.bayesian import BayesianNetwork
@@ -28,6 +29,7 @@ from sepset.models.fitted import FittedNetwork
 from sepset.models.graph_crf import GraphCRF
 from sepset.models.grid import Grid
 from sepset.models.hmm import FittedHiddenMarkovModel, HiddenMarkovModel
+from sepset.models.log_linear import LogLinearModel
 from sepset.models.markov import MarkovNetwork
 from sepset.models.training import Trainable
 
@@ -50,6 +52,9 @@ _KINDS = {
     ),
     "factor_graph": _Kind(
         FactorGraph, native_discrete.factor_graph_parts, native_discrete.factor_graph
+    ),
+    "log_linear_model": _Kind(
+        LogLinearModel, native_log_linear.log_linear_parts, native_log_linear.log_linear_model
     ),
     "grid": _Kind(Grid, native_grid.grid_parts, native_grid.grid),
     "hidden_markov_model": _Kind(HiddenMarkovModel, native_hmm.hmm_parts, native_hmm.hmm),

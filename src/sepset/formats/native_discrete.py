@@ -9,7 +9,7 @@ import numpy as np
 from sepset.arrays import Records
 from sepset.factors.bulk import build_cpts, build_factors
 from sepset.factors.factor import Factor
-from sepset.factors.group import FactorGroup
+from sepset.factors.group import FactorGroup, WeightedGroup, check_weights
 from sepset.formats import native_gates
 from sepset.formats.native_arrays import Arrays, Fields, check_counts, joined, runs
 from sepset.models.annotation import Annotation
@@ -108,7 +108,8 @@ def factor_graph_parts(graph: FactorGraph) -> tuple[Fields, Arrays]:
     groups = [
         {
             "factors": len(group),
-            "tables": len(group.tables),
+            "tables": 1 if isinstance(group, WeightedGroup) else len(group.tables),
+            "weights": len(group.weights) if isinstance(group, WeightedGroup) else None,
             "shape": group.shape,
             "log": group.log,
             "conditional": group.conditional,
@@ -117,31 +118,46 @@ def factor_graph_parts(graph: FactorGraph) -> tuple[Fields, Arrays]:
     ]
     return {**_variable_fields(graph.variables), "groups": groups}, {
         "scopes": joined([group.scopes for group in graph.groups], np.int64),
-        "entries": joined([group.tables for group in graph.groups], np.float64),
+        "entries": joined([each for group in graph.groups for each in _numbers(group)], np.float64),
     }
+
+
+def _numbers(group: FactorGroup) -> list[Records]:
+    return [group.logs, group.weights] if isinstance(group, WeightedGroup) else [group.tables]
 
 
 def factor_graph(fields: Fields, arrays: Arrays) -> FactorGraph:
     """The inverse of `factor_graph_parts`."""
     described = fields["groups"]
     for group in described:
-        check_counts([group["factors"], group["tables"], *group["shape"]])
+        check_counts(
+            [group["factors"], group["tables"], group.get("weights") or 0, *group["shape"]]
+        )
         # Constants that share a table take no room in the arrays, so nothing else bounds them.
         if not group["shape"] and group["factors"] > MOST_ENTRIES:
             raise ValueError("a group has too many factors")
     scopes = runs(arrays["scopes"], [g["factors"] * len(g["shape"]) for g in described])
-    entries = runs(arrays["entries"], [g["tables"] * prod(g["shape"]) for g in described])
-    groups = [
-        FactorGroup(
-            positions.reshape(group["factors"], len(group["shape"])),
-            tables,
-            shape=group["shape"],
-            log=group["log"],
-            conditional=group["conditional"],
-        )
-        for group, positions, tables in zip(described, scopes, entries, strict=True)
-    ]
+    sizes = [g["tables"] * prod(g["shape"]) + (g.get("weights") or 0) for g in described]
+    groups = map(_group, described, scopes, runs(arrays["entries"], sizes))
     return FactorGraph(groups, _variables(fields))
+
+
+def _group(described: Fields, positions: Records, numbers: Records) -> FactorGroup:
+    shape, count = described["shape"], described["factors"]
+    tables, weights = np.split(numbers, [described["tables"] * prod(shape)])
+    group = FactorGroup(
+        positions.reshape(count, len(shape)),
+        tables,
+        shape=shape,
+        log=described["log"],
+        conditional=described["conditional"],
+    )
+    if described.get("weights") is None:
+        return group
+    if len(weights) not in (1, count) or not group.log or len(shape) != 2:
+        raise ValueError("a group's weights do not suit its factors")
+    check_weights(logs := group.tables.reshape(shape), weights)
+    return WeightedGroup(group.scopes, logs, weights)
 
 
 def _variable_fields(variables: Variables) -> Fields:

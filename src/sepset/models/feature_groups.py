@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sepset.arrays import Floats, Integers
-from sepset.factors.feature import Feature, realigned
+from sepset.factors.feature import Feature
 from sepset.variables import Variables
 
 Positions = tuple[int, ...]
@@ -22,15 +22,28 @@ class FeatureGroup(NamedTuple):
     """By cell and feature: the cells of one shared table, or of each factor's in turn."""
 
 
-def grouped_features(features: Sequence[Feature], variables: Variables) -> list[FeatureGroup]:
-    """One factor for each scope. Those with the same features share their table."""
+def offset(table: Floats) -> float:
+    """What a fit measures a feature from, since a large constant would cost digits.
+
+    A table with zeros has no such constant, and stays sparse.
+    """
+    return float(table.min()) if table.all() else 0.0
+
+
+def grouped_features(
+    features: Sequence[Feature], variables: Variables, from_offsets: bool = False
+) -> list[FeatureGroup]:
+    """One factor for each scope. Those with the same features share their table.
+
+    The features are aligned with the variables.
+    """
     tables: dict[int, Floats] = {}
     on_scope: dict[Positions, Terms] = {}
     for number, feature in enumerate(features):
-        for scope, own in zip(feature.scopes, feature.tables, strict=True):
+        for scope, table in zip(feature.scopes, feature.tables, strict=True):
             positions = tuple([variables.positions[variable.name] for variable in scope])
-            table = realigned(own, scope, [variables[variable.name] for variable in scope])
-            tables[id(table)] = table
+            if id(table) not in tables:
+                tables[id(table)] = table - offset(table) if from_offsets else table
             on_scope[positions] = (*on_scope.get(positions, ()), (number, id(table)))
     alike: dict[Terms, list[Positions]] = {}
     for positions, terms in on_scope.items():

@@ -16,7 +16,7 @@ from sepset.factors.group import FactorGroup
 from sepset.graphs.moral import joined
 from sepset.graphs.undirected import UndirectedGraph
 from sepset.models.factor_graph import FactorGraph
-from sepset.models.feature_groups import FeatureGroup, grouped_features
+from sepset.models.feature_groups import grouped_features
 from sepset.models.markov import MarkovNetwork
 from sepset.models.model import Model, checked_parts, gather_variables
 from sepset.models.training import Trainable
@@ -53,9 +53,10 @@ class LogLinearModel(Model, Trainable):
         fixed = checked_parts(base, "LogLinearModel's base", Factor)
         scopes = [scope for feature in listed for scope in feature.scopes]
         known = gather_variables(variables, [*scopes, *(factor.variables for factor in fixed)])
-        self._set(variables=known, features=tuple(listed), base=MarkovNetwork(fixed, known).factors)
+        self._set(variables=known, base=MarkovNetwork(fixed, known).factors)
+        self._set(features=tuple([feature.aligned(known) for feature in listed]))
         self._set(weight_vector=_checked_weights(weights, [feature.name for feature in listed]))
-        # Lowering finds states that do not match, and products that overflow.
+        # Lowering finds products that overflow.
         _ = self.factor_graph
 
     @cached_property
@@ -65,14 +66,10 @@ class LogLinearModel(Model, Trainable):
         return MappingProxyType(dict(zip(names, self.weight_vector.tolist(), strict=True)))
 
     @cached_property
-    def feature_groups(self) -> list[FeatureGroup]:
-        """Those of the first groups of `factor_graph`. The base's follow."""
-        return grouped_features(self.features, self.variables)
-
-    @cached_property
     def factor_graph(self) -> FactorGraph:
+        """The groups of the features come first, and then those of the base."""
         groups = []
-        for scopes, shape, matrix in self.feature_groups:
+        for scopes, shape, matrix in grouped_features(self.features, self.variables):
             if not np.isfinite(logs := matrix @ self.weight_vector).all():
                 raise ModelError("The weights times the features overflow; scale one of them down.")
             groups.append(FactorGroup(scopes, logs, shape=shape, log=True))

@@ -134,7 +134,11 @@ def _model(
         return Grid(layout, states, log_unary, log_pairwise, weights)
     variables = Variables(Variable(name, states) for name in layout.nodes)
     ends = np.array([variables.positions[name] for edge in layout.edges for name in edge], np.int64)
-    nodes = FactorGroup(np.arange(len(variables))[:, None], log_unary, log=True)
+    # One field for all is one table, which a fit keeps shared.
+    alike = len(log_unary) and (log_unary == log_unary[0]).all()
+    nodes = FactorGroup(
+        np.arange(len(variables))[:, None], log_unary[: 1 if alike else None], log=True
+    )
     check_weights(log_pairwise, weights := _for_each_edge(layout, coupling))
     edges = WeightedGroup(ends.reshape(-1, 2), log_pairwise, weights)
     return FactorGraph([nodes, edges], variables)

@@ -16,13 +16,13 @@ from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.learning.log_linear.parameters import (
     Parameters,
     Piece,
-    feature_matrix,
     fixed_tables,
     free_tables,
     group_piece,
 )
 from sepset.learning.log_linear.tables import Layout, Tables
 from sepset.models.factor_graph import FactorGraph
+from sepset.models.feature_groups import grouped_features
 from sepset.models.grid import Grid
 from sepset.models.log_linear import LogLinearModel
 from sepset.models.markov import MarkovNetwork
@@ -123,15 +123,18 @@ def _of_log_linear(model: LogLinearModel, tied: bool) -> Form:
 
 
 def feature_parameters(model: LogLinearModel) -> Parameters:
-    """The weights of its features, over the cells of its factor graph."""
+    """The weights of its features, over the cells of its factor graph, less their `offset`s."""
     count, groups = len(model.features), model.factor_graph.groups
-    fixed = [fixed_tables(g, count) for g in groups[len(model.feature_groups) :] if g.scopes.size]
+    own = grouped_features(model.features, model.variables, from_offsets=True)
+    fixed = [fixed_tables(g, count) for g in groups[len(own) :] if g.scopes.size]
     layouts = [Layout(g.scopes, g.shape, g.shared) for g in groups if g.scopes.size]
     tables = Tables(model.variables.cardinalities, layouts)
-    matrices = [*map(feature_matrix, model.feature_groups), *(piece.matrix for piece in fixed)]
-    base = np.concatenate(
-        [np.zeros(tables.group_starts[len(model.feature_groups)]), *(p.base for p in fixed)]
-    )
+    matrices = [
+        sparse.csr_array((0, count)),
+        *(each.matrix for each in own),
+        *(piece.matrix for piece in fixed),
+    ]
+    base = np.concatenate([np.zeros(tables.group_starts[len(own)]), *(p.base for p in fixed)])
     matrix = sparse.vstack(matrices, "csr")
     return Parameters(tables, matrix, base, model.weight_vector, np.full(count, -1))
 

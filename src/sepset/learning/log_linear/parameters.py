@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from scipy import sparse
 from sepset.arrays import Floats, Integers, starts
 from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.learning.log_linear.tables import Layout, Tables
-from sepset.models.feature_groups import FeatureGroup
 
 
 class Piece(NamedTuple):
@@ -77,17 +75,6 @@ def group_piece(group: FactorGroup, tied: bool) -> Piece:
     )
 
 
-def feature_matrix(group: FeatureGroup) -> Any:
-    """Each feature less its least value in each table, since a large offset would cost digits."""
-    cells, entries = prod(group.shape), group.matrix.tocoo()
-    keys = entries.row.astype(np.int64) // cells * entries.shape[1] + entries.col
-    _, term, filled = np.unique(keys, return_inverse=True, return_counts=True)
-    least = np.full(len(filled), np.inf)
-    np.minimum.at(least, term, entries.data)
-    values = entries.data - np.where(filled == cells, least, 0.0)[term]
-    return sparse.csr_array((values, entries.coords), entries.shape)
-
-
 @dataclass(frozen=True, eq=False)
 class Parameters:
     """A `Design` that is a sparse matrix."""
@@ -102,16 +89,27 @@ class Parameters:
     @classmethod
     def of(cls, cardinalities: Integers, pieces: Sequence[Piece]) -> "Parameters":
         """Each piece has weights of its own."""
-        tables = Tables(cardinalities, [piece.layout for piece in pieces])
+        first, *others = (
+            cls(Tables(cardinalities, [layout]), matrix, base, start, cells)
+            for layout, matrix, base, start, _, plain in pieces
+            for cells in [np.arange(len(start)) if plain else np.full(len(start), -1)]
+        )
+        return first.joined(*others)
+
+    def joined(self, *others: "Parameters") -> "Parameters":
+        """With the tables and the weights of others, on the same variables, after its own."""
+        every = self, *others
+        layouts = [layout for each in every for layout in each.tables.layouts]
+        firsts = starts(np.array([each.tables.cells for each in every]))
         cells = [
-            first + np.arange(len(piece.start)) if piece.plain else np.full(len(piece.start), -1)
-            for piece, first in zip(pieces, tables.group_starts, strict=False)
+            np.where(e.cells < 0, -1, e.cells + first)
+            for e, first in zip(every, firsts, strict=False)
         ]
-        return cls(
-            tables,
-            sparse.block_diag([sparse.coo_array(piece.matrix) for piece in pieces], "csr"),
-            np.concatenate([piece.base for piece in pieces]),
-            np.concatenate([piece.start for piece in pieces]),
+        return Parameters(
+            Tables(self.tables.cardinalities, layouts),
+            sparse.block_diag([sparse.coo_array(each.matrix) for each in every], "csr"),
+            np.concatenate([each.base for each in every]),
+            np.concatenate([each.start for each in every]),
             np.concatenate(cells),
         )
 
