@@ -1,6 +1,7 @@
 """The features of a log-linear model."""
 
 from collections.abc import Callable, Iterable, Sequence
+from inspect import signature
 from itertools import product
 from math import prod
 from typing import Any
@@ -94,6 +95,15 @@ class Feature(Immutable):
         what = f"The {cells:,} joint states of the feature {self.name!r}"
         allowed = min(memory_budget(), 48 * _MOST_CALLS)
         require_memory(48 * cells, allowed, what, "write it as a sum over smaller scopes")
+        try:
+            signature(function).bind(*scope)
+        except TypeError:
+            raise ModelError(
+                f"The function of the feature {self.name!r} must take {counted(len(scope), 'state')}, "
+                f"those of {listing([variable.name for variable in scope])}."
+            ) from None
+        except ValueError:
+            pass  # Some built-in functions do not tell what they take.
         return [function(*states) for states in product(*(each.states for each in scope))]
 
     def _table(self, values: ArrayLike, source: Scope, scope: Scope) -> Floats:

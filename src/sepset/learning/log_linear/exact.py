@@ -3,6 +3,7 @@
 import numpy as np
 
 from sepset.arrays import Codes, Floats
+from sepset.errors import TooLargeError
 from sepset.inference.exact.expectations import FactorCounts
 from sepset.learning.log_linear.tables import Tables
 
@@ -16,7 +17,14 @@ class ExactCounts:
     def __init__(self, tables: Tables, codes: Codes, weights: Floats, memory: float) -> None:
         self._tables, self._rows = tables, float(weights.sum())
         packed = tables.packed(np.zeros(tables.cells))
-        self._counts = FactorCounts(packed, tables.factors, codes, weights, memory)
+        try:
+            self._counts = FactorCounts(packed, tables.factors, codes, weights, memory)
+        except TooLargeError as error:
+            raise TooLargeError(
+                f"{str(error).partition('. ')[0]}. A model so wide can be fitted with "
+                "method=PseudoLikelihood(), ContrastiveDivergence() or "
+                "MaximumLikelihood(engine=BeliefPropagation())."
+            ) from None
 
     def __call__(self, logs: Floats) -> tuple[Floats, float]:
         peaks = self._tables.peaks(logs)
