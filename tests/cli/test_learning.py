@@ -254,7 +254,10 @@ def test_score_with_gaps_weights_and_impossible_rows(sepset, tmp_path):
         ("learn doses.csv --cuts 1,2", "name the column"),
         ("learn doses.csv --cuts dose=2,1", "rising"),
         ("fit sprinkler lawn.csv", "--output"),
-        ("fit houses lawn.csv -o m.sepset", "Only a Bayesian network"),
+        ("fit houses lawn.csv -o m.sepset --ess 2", "has no prior"),
+        ("fit houses lawn.csv -o m.sepset --method ipf --engine gibbs", "--engine is a setting"),
+        ("fit houses lawn.csv -o m.sepset --c2=-1", "--c2, unless"),
+        ("fit sprinkler lawn.csv -o m.sepset --c2 1", "for undirected models"),
         ("fit sprinkler lawn.csv -o m.bif --method maximum-likelihood --ess 2", "no prior"),
         ("predict sprinkler lawn.csv", "--target"),
         ("predict sprinkler lawn.csv -t rian", "Did you mean 'rain'?"),
@@ -271,3 +274,15 @@ def test_a_mistake_is_put_in_the_shells_terms(sepset, line, expected):
     message = sepset.mistake(*line.split())
     assert expected in message
     assert not re.search(r"\w=[ .,\[]|Dataset|\(\)|\(rows|\(path", message)
+
+
+@pytest.mark.parametrize(
+    "words", ["", "--method ipf", "--engine mini-buckets", "--method pseudo-likelihood --c2 0.01"]
+)
+def test_fit_takes_an_undirected_model(sepset, tmp_path, words):
+    rows, output = ss.sample(ss.examples.houses(), 5000, seed=0), tmp_path / "new.sepset"
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    account = sepset.json("fit", "houses", tmp_path / "rows.csv", "-o", output, *words.split())
+    assert account["converged"]
+    assert account["moment_gap"] == ss.read(output).moment_gap
+    assert ss.kl_divergence(ss.examples.houses(), ss.read(output)) < 0.005

@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -36,12 +36,13 @@ def test_the_distribution_is_the_exponential_of_the_weighted_features():
 def test_tied_scopes_share_one_table():
     spins = [ss.Variable(f"s{i}", [-1, 1]) for i in range(50)]
     calls = []
-    pairs = list(zip(spins, spins[1:], strict=False))
+    pairs = list(pairwise(spins))
     chain = ss.LogLinearModel(
         [ss.Feature("j", pairs, lambda s, t: calls.append(1) or s * t)], [0.5]
     )
     (group,) = chain.factor_graph.groups
-    assert group.shared and len(calls) == 4
+    assert group.shared
+    assert len(calls) == 4
     assert ss.infer(chain).log_z == pytest.approx(np.log(2) + 49 * np.log(2 * np.cosh(0.5)))
 
 

@@ -12,6 +12,8 @@ from sepset.errors import counted
 if TYPE_CHECKING:
     from sepset.learning.priors import Prior
 
+    Fitted = ss.FittedNetwork | ss.MarkovNetwork | ss.FactorGraph | ss.LogLinearModel
+
 PriorWord = Annotated[
     str | None, Parameter(metavar="WORD", help="The tables' prior: bdeu, the default, or k2.")
 ]
@@ -48,9 +50,7 @@ def fitted(
     return network
 
 
-def fit_document(
-    network: ss.FittedNetwork, rows: "ss.Dataset", output: str | None
-) -> dict[str, object]:
+def fit_document(network: "Fitted", rows: "ss.Dataset", output: str | None) -> dict[str, object]:
     """The account of a fit for JSON."""
     return {
         "output": output,
@@ -59,14 +59,20 @@ def fit_document(
         "rows": len(rows),
         "iterations": len(network.trace),
         "converged": network.converged,
+        **({} if isinstance(network, ss.FittedNetwork) else {"moment_gap": network.moment_gap}),
     }
 
 
-def fit_lines(network: ss.FittedNetwork, rows: "ss.Dataset", output: str | None) -> list[str]:
+def fit_lines(network: "Fitted", rows: "ss.Dataset", output: str | None) -> list[str]:
     """The same for a reader."""
-    way = f"{counted(len(network.trace), 'iteration')} of EM" if network.trace else "counting"
+    if not isinstance(network, ss.FittedNetwork):
+        way = f"to a moment gap of {network.moment_gap:.2g}"
+    elif network.trace:
+        way = f"by {counted(len(network.trace), 'iteration')} of EM"
+    else:
+        way = "by counting"
     return [
         headline(network),
-        f"Tables from {counted(len(rows), 'row')}, by {way}",
+        f"Tables from {counted(len(rows), 'row')}, {way}",
         "Not saved; -o FILE keeps the model." if output is None else f"Wrote {output}",
     ]

@@ -53,12 +53,19 @@ _HINTS = {
     "Raise --memory, or leave out all_possible_states, or raise min_freq": "Use fewer templates",
     **{
         f"{name}= takes one of": f"--{name} takes one of"
-        for name in ("method", "score", "prior", "binning", "test")
+        for name in ("method", "score", "prior", "binning", "test", "engine")
     },
     **{f"{name} must be a": f"--{name} must be a" for name in ("tabu", "restarts", "alpha")},
     ", or the object that it stands for, not": ", not",
     "NaiveBayes needs arguments: pass NaiveBayes(...)": "naive-bayes needs --target",
     "TreeAugmented needs arguments: pass TreeAugmented(...)": "tree-augmented needs --target",
+    "max_iter must be": "--max-iter must be",
+    **{f"{name}, unless it is 0,": f"--{name}, unless it is 0," for name in ("c1", "c2")},
+    "method=PseudoLikelihood(), ContrastiveDivergence() or "
+    "MaximumLikelihood(engine=BeliefPropagation())": (
+        "--method pseudo-likelihood or contrastive-divergence, or --engine belief-propagation"
+    ),
+    "Use MaximumLikelihood.": "Use --method maximum-likelihood.",
     "ess must be a number": "--ess must be a number",
     "needs max_parents of": "needs --max-parents of",
     "more than max_parents=": "more than --max-parents ",

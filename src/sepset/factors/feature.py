@@ -99,7 +99,7 @@ class Feature(Immutable):
             signature(function).bind(*scope)
         except TypeError:
             raise ModelError(
-                f"The function of the feature {self.name!r} must take {counted(len(scope), 'state')}, "
+                f"The function of {self.name!r} must take {counted(len(scope), 'state')}, "
                 f"those of {listing([variable.name for variable in scope])}."
             ) from None
         except ValueError:

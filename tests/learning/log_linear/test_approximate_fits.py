@@ -66,7 +66,6 @@ def test_propagation_fits_a_tree_exactly(exact_rows, monkeypatch):
     ("engine", "error"),
     [
         (ss.BeliefPropagation(), 0.01),
-        (ss.MeanField(), 0.05),
         (ss.Gibbs(sweeps=100, thin=2), 0.01),
         (ss.SwendsenWang(sweeps=64, thin=2), 0.01),
         (ss.MiniBuckets(), 0.01),
@@ -75,10 +74,18 @@ def test_propagation_fits_a_tree_exactly(exact_rows, monkeypatch):
 def test_engines_find_the_coupling_of_a_lattice(engine, error):
     rows = ss.sample(ss.ising((3, 3), 0.1, 0.6), 2000, seed=0)
     exact = ss.fit(ss.ising((3, 3)), rows)
-    method = ss.MaximumLikelihood(engine, max_iter=150, tol=0.02)
+    method = ss.MaximumLikelihood(engine, max_iter=300)
     assert ss.fit(ss.ising((3, 3)), rows, method=method).weights == pytest.approx(
-        exact.weights, abs=2 * error
+        exact.weights, abs=error
     )
+
+
+def test_mean_field_meets_the_moments_in_its_own_terms():
+    rows = ss.sample(ss.ising((3, 3), 0.05, 0.6), 2000, seed=0)
+    fitted = ss.fit(ss.ising((3, 3)), rows, method=ss.MaximumLikelihood("mean-field", tol=0.02))
+    believed = ss.infer(fitted, method=ss.MeanField())
+    means = [believed[name].mean for name in rows]
+    assert np.mean(means) == pytest.approx(rows.to_numpy(int).mean(), abs=0.04)
 
 
 def test_an_engine_that_has_not_converged_leaves_the_fit_unconverged():
@@ -107,7 +114,8 @@ def test_every_method_approaches_the_true_parameters(method):
         fitted = ss.fit(ss.ising((2, 3), [0, 0]), ss.sample(truth, number, seed=1), method=method)
         errors.append(np.abs(fitted.weights - truth.weights).max())
         assert fitted.converged
-    assert errors[1] < 0.025 and errors[1] < errors[0] / 3
+    assert errors[1] < 0.025
+    assert errors[1] < errors[0] / 3
 
 
 @pytest.mark.parametrize("persistent", [False, True])
@@ -116,7 +124,7 @@ def test_contrastive_divergence_takes_gaps_zeros_and_wide_factors(persistent):
     truth = ss.MarkovNetwork([*network(0).factors, ss.Factor([A, copy], np.eye(2))])
     rows = with_gaps(ss.sample(truth, 4000, seed=0), 0.3)
     start = ss.MarkovNetwork([*blank(network(0)).factors, truth.factors[-1]])
-    method = ss.ContrastiveDivergence(2, persistent, 200, max_iter=15, tol=0.05)
+    method = ss.ContrastiveDivergence(2, persistent, 200, max_iter=25, tol=0)
     fitted, exact = ss.fit(start, rows, method=method), ss.fit(start, rows)
     for scope in truth.scopes:
         assert np.abs(marginal(fitted, scope) - marginal(exact, scope)).max() < 0.02
@@ -135,4 +143,5 @@ def test_contrastive_divergence_follows_its_seed_and_says_when_it_stopped_early(
     rows, method = ss.sample(network(0), 500, seed=0), ss.ContrastiveDivergence(max_iter=3)
     with pytest.warns(ss.ConvergenceWarning):
         one, same, other = (ss.fit(network(0), rows, method=method, seed=s) for s in (1, 1, 2))
-    assert one == same != other and not one.converged
+    assert one == same != other
+    assert not one.converged

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy.optimize import brentq, minimize
@@ -26,7 +28,8 @@ def test_a_die_of_mean_four_and_a_half(constraints):
         [0.05435, 0.07877, 0.11416, 0.16545, 0.23977, 0.34749], abs=1e-5
     )
     assert model.weight_vector == pytest.approx([multiplier], abs=1e-8)
-    assert model.converged and model.moment_gap < 1e-9
+    assert model.converged
+    assert model.moment_gap < 1e-9
 
 
 def test_no_constraint_leaves_it_uniform():
@@ -74,9 +77,7 @@ def test_means_on_the_edge_of_what_is_possible():
 
 def test_a_tied_feature_on_a_long_chain_and_by_an_engine():
     spins = [ss.Variable(f"s{i}", [-1, 1]) for i in range(201)]
-    agreement = ss.Feature(
-        "agreement", list(zip(spins, spins[1:], strict=False)), lambda s, t: s * t
-    )
+    agreement = ss.Feature("agreement", list(itertools.pairwise(spins)), lambda s, t: s * t)
     for method in ("maximum-likelihood", ss.MaximumLikelihood("belief-propagation")):
         model = ss.maximum_entropy(spins, {agreement: 120}, method=method)
         assert model.weights["agreement"] == pytest.approx(np.arctanh(0.6), abs=1e-4)

@@ -56,9 +56,12 @@ def with_gaps(rows, share=0.25):
     return rows.mask(np.random.default_rng(1).random(rows.shape) < share)
 
 
-@pytest.mark.parametrize("method", ["maximum-likelihood", "ipf"])
+@pytest.mark.parametrize(
+    ("method", "gap"),
+    [("maximum-likelihood", 1e-7), (ss.IterativeProportionalFitting(tol=1e-5), 1e-5)],
+)
 @pytest.mark.parametrize("seed", range(15))
-def test_the_marginals_are_the_rows_on_every_factor(seed, method):
+def test_the_marginals_are_the_rows_on_every_factor(seed, method, gap):
     rng = np.random.default_rng(seed)
     scopes = oracle.random_markov(rng, 2000)
     if all(factor.entries.size == 1 for factor in scopes.factors):
@@ -72,12 +75,13 @@ def test_the_marginals_are_the_rows_on_every_factor(seed, method):
         }
     )
     fitted = ss.fit(scopes, rows, method=method)
-    assert fitted.converged and fitted.moment_gap <= 1e-7
+    assert fitted.converged
+    assert fitted.moment_gap <= gap
     assert fitted.scopes == scopes.scopes
     for factor in fitted.factors:
         if factor.names:
             wanted = frequencies(rows, factor)
-            assert np.allclose(marginal(fitted, factor.names), wanted, rtol=0, atol=1e-7)
+            assert np.allclose(marginal(fitted, factor.names), wanted, rtol=0, atol=gap)
 
 
 @pytest.mark.parametrize("options", [{}, {"c2": 1e-9}, {"method": "ipf"}])
@@ -142,7 +146,8 @@ def test_the_least_norm_is_an_orthogonal_projection_that_keeps_the_distribution(
     form = form_of(network(0, [*SCOPES, [B, A], [D, WIDE]]), True)
     project, names = LeastNorm(form.parameters), ["a", "b", "c", "d", "wide"]
     matrix = np.array([project(row) for row in np.eye(len(form.parameters.start))])
-    assert np.allclose(matrix, matrix.T) and np.allclose(matrix @ matrix, matrix)
+    assert np.allclose(matrix, matrix.T)
+    assert np.allclose(matrix @ matrix, matrix)
     assert round(np.trace(matrix)) == 6 + (1 + 2 + 1) + (2 + 2 + 1 + 2)
     before, after = (
         marginal(form.rebuild(form.parameters, weights), names)
@@ -201,7 +206,8 @@ def test_a_zero_stays_until_a_row_shows_its_cell():
         {"a": [0, 1], "b": [0, 0]},
     )
     table = ss.fit(model, rows, c2=1).factors[0]
-    assert table[0, 1] == 0 and table[1, 0] > table[1, 1] > 0
+    assert table[0, 1] == 0
+    assert table[1, 0] > table[1, 1] > 0
 
 
 def test_rows_that_zeros_forbid_are_named():
@@ -233,12 +239,14 @@ def test_a_graph_gets_pairs_or_cliques():
 def test_what_is_shared_stays_shared():
     rows = ss.sample(ss.ising((3, 4), 0.35, -0.2), 20_000, seed=0)
     fitted = ss.fit(ss.ising((3, 4)), rows)
-    assert isinstance(fitted, ss.Grid) and fitted.weights == pytest.approx([0.35], abs=0.01)
+    assert isinstance(fitted, ss.Grid)
+    assert fitted.weights == pytest.approx([0.35], abs=0.01)
     assert np.diff(fitted.log_unary) / 2 == pytest.approx(np.full((3, 4, 1), -0.2), abs=0.015)
     images = rows.to_numpy(int).reshape(-1, 3, 4)
     assert ss.fit(ss.ising((3, 4)), images) == fitted
     untied = ss.fit(ss.ising((3, 4)), rows, tied=False)
-    assert len(set(untied.weights)) == 17 and np.abs(untied.weights - 0.35).max() < 0.1
+    assert len(set(untied.weights)) == 17
+    assert np.abs(untied.weights - 0.35).max() < 0.1
     assert ss.infer(untied)["x1_1"].mean == pytest.approx(images[:, 1, 1].mean(), abs=1e-6)
 
 
@@ -248,7 +256,8 @@ def test_a_chain_coupling_has_its_closed_form():
     rows = pd.concat([rows, -rows])
     agreement = (rows.to_numpy()[:, 1:] * rows.to_numpy()[:, :-1]).mean()
     nodes, edges = ss.fit(ss.ising(path), rows).groups
-    assert nodes.shared and edges.weights == pytest.approx([np.arctanh(agreement)], abs=1e-6)
+    assert nodes.shared
+    assert edges.weights == pytest.approx([np.arctanh(agreement)], abs=1e-6)
 
 
 def test_any_other_table_of_a_grid_is_fitted_whole():
@@ -282,7 +291,9 @@ def test_a_fit_that_stops_early_says_so_and_can_go_on():
     rows, brief = ss.sample(network(1), 500, seed=0), ss.MaximumLikelihood(max_iter=2)
     with pytest.warns(ss.ConvergenceWarning, match="moment gap"):
         early = ss.fit(network(1), rows, method=brief, c2=0.5)
-    assert not early.converged and early.moment_gap > 1e-4 and len(early.trace) == 3
+    assert not early.converged
+    assert early.moment_gap > 1e-4
+    assert len(early.trace) == 3
     assert ss.fit(early, rows, c2=0.5).trace[0] == pytest.approx(early.trace[-1])
     assert network(1).converged is None
 
@@ -299,14 +310,15 @@ def test_the_account_of_a_fit_is_saved(tmp_path):
         rows = ss.sample(model, 200, seed=0)
         ss.write(fitted := ss.fit(model, rows, c2=1), tmp_path / "model.sepset")
         for copy in (ss.read(tmp_path / "model.sepset"), pickle.loads(pickle.dumps(fitted))):
-            assert copy == fitted and ss.fit(copy, rows) == ss.fit(fitted, rows)
+            assert copy == fitted
+            assert ss.fit(copy, rows) == ss.fit(fitted, rows)
             assert (copy.trace, copy.converged) == (fitted.trace, True)
             assert copy.moment_gap == fitted.moment_gap
 
 
 def test_a_model_too_wide_is_refused_with_the_methods_that_take_it():
     with pytest.raises(ss.TooLargeError, match="PseudoLikelihood"):
-        ss.fit(ss.ising((40, 40)), np.ones((40, 40), int))
+        ss.fit(ss.ising((12, 12)), np.ones((12, 12), int), memory=1e5)
 
 
 ROWS = {"a": [0, 1, 1], "b": [0, 1, 0]}

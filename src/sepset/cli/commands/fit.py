@@ -9,6 +9,7 @@ from sepset.cli.display import show_json, show_lines
 from sepset.cli.engine import computing
 from sepset.cli.fitting import PriorWord, SampleSize, fit_document, fit_lines, fitted, parse_prior
 from sepset.cli.messages import UsageError, note
+from sepset.cli.moments import NO_MOMENT_WORDS, MomentWords
 from sepset.cli.options import AsJson, ModelWord, Seed
 from sepset.cli.output import check_model_file
 from sepset.cli.tables import (
@@ -34,9 +35,15 @@ def fit(
     prior: PriorWord = None,
     ess: SampleSize = None,
     method: Annotated[
-        str, Parameter(metavar="WORD", help="em, or maximum-likelihood to use no prior.")
-    ] = "em",
+        str | None,
+        Parameter(
+            metavar="WORD",
+            help="For a Bayesian network: em, or maximum-likelihood to use no prior. Otherwise: "
+            "maximum-likelihood, ipf, pseudo-likelihood or contrastive-divergence.",
+        ),
+    ] = None,
     seed: Seed = 0,
+    moments: MomentWords = NO_MOMENT_WORDS,
     layout: LayoutWords = USUAL_LAYOUT,
     weights: Weights = None,
     interventions: Interventions = None,
@@ -49,11 +56,20 @@ def fit(
     """
     check_model_file(output)
     opened = open_model(model)
-    if not isinstance(opened, ss.BayesianNetwork):
-        raise UsageError(f"Only a Bayesian network can be fitted, and {model!r} is not one.")
+    if isinstance(opened, ss.BayesianNetwork):
+        if moments != NO_MOMENT_WORDS:
+            raise UsageError(
+                "--c1, --c2, --engine, --max-iter and --untied are for undirected models, and "
+                f"{model!r} is a Bayesian network."
+            )
+    elif prior is not None or ess is not None:
+        raise UsageError("An undirected model has no prior; --c2 keeps its weights small.")
     rows = layout.read(table, weights, interventions, ignore_unknown)
     with computing():
-        network = fitted(opened, rows, parse_prior(prior, ess), seed, method)
+        if isinstance(opened, ss.BayesianNetwork):
+            network = fitted(opened, rows, parse_prior(prior, ess), seed, method or "em")
+        else:
+            network = moments.fitted(opened, rows, method, seed)
     ss.write(network, output)
     if latent := [name for name in network.variables if name not in rows.columns]:
         note(f"taken as never observed, for want of a column: {listing(latent)}")

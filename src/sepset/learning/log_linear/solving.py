@@ -32,7 +32,8 @@ from sepset.learning.penalized import Optimum
 MAX_ITER, TOLERANCE = 3000, 1e-7
 _LOOSE_TOLERANCE = 1e-5
 """Under an L1 penalty, whose corners slow the last digits; and for an engine's own rounding."""
-_STEPS_OF_AN_ENGINE = 1000
+_LEAST_STEPS, _MOST_STEPS = 100, 1000
+"""Of an engine. Weights whose moments move together may be far out while the gap is small."""
 _NUDGE = 0.05
 
 
@@ -103,7 +104,7 @@ def _by_engine(method: MaximumLikelihood, engine: Engine, task: Task) -> Optimum
             best = quasi_newton(moments, weights, *limits(method, weights, loose=True))
         else:
             tol = stochastic.TOLERANCE if method.tol is None else method.tol
-            schedule = stochastic.Schedule(method.max_iter or _STEPS_OF_AN_ENGINE, tol)
+            schedule = stochastic.Schedule(method.max_iter or _MOST_STEPS, tol, _LEAST_STEPS)
             best = stochastic.stochastic_descent(lambda each: moments(each)[1], weights, schedule)
         return best._replace(converged=best.converged and engine.converged)
 
