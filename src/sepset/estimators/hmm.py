@@ -7,11 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from sepset.arrays import Integers, Records, starts
 from sepset.data.sequences import grouping_of, listed_sequences, without_keys
 from sepset.errors import DataError, OptionError
+from sepset.estimators.seeds import seed_of
 from sepset.families.family import Family
 from sepset.inference.chains.batches import Sequences
 from sepset.inference.chains.hmm_verbs import draw_sequences
@@ -68,7 +69,7 @@ class HMM(BaseEstimator):
             )
         ):
             raise OptionError(f"init= takes a HiddenMarkovModel with n_states={self.n_states!r}.")
-        sequences, seed = _sequences(X, lengths)[0], _seed(self.random_state)
+        sequences, seed = _sequences(X, lengths)[0], seed_of(self.random_state)
         self.model_ = fit(
             self.init or structure, sequences, prior=self.prior, method=method, seed=seed
         )
@@ -98,7 +99,7 @@ class HMM(BaseEstimator):
     def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[Records, Records]:
         """The observations and the states of one new sequence. The seed defaults to the fit's."""
         check_is_fitted(self)
-        seed = _seed(self.random_state if random_state is None else random_state)
+        seed = seed_of(self.random_state if random_state is None else random_state)
         steps = checked_count(n_samples, "n_samples", 1)
         codes, values = draw_sequences(self.model_, 1, steps, seed, None)
         return values, self.model_.hidden.labels(codes)
@@ -118,14 +119,6 @@ class HMM(BaseEstimator):
         check_is_fitted(self)
         sequences, apart = _sequences(X, lengths)
         return Sequences(self.model_, sequences, memory_budget()), apart
-
-
-def _seed(random_state: Any) -> int:
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**31 - 1))
-    return checked_count(random_state, "random_state", 0)
 
 
 def _sequences(X: Any, lengths: Any) -> tuple[Any, bool]:
