@@ -5,5 +5,6 @@ from sepset.estimators.crf import ChainCRF
 from sepset.estimators.graph_crf import GraphCRF
 from sepset.estimators.hmm import HMM
 from sepset.estimators.imputer import Imputer
+from sepset.estimators.rbm import RBM
 
-__all__ = ["HMM", "BayesianNetworkClassifier", "ChainCRF", "GraphCRF", "Imputer"]
+__all__ = ["HMM", "RBM", "BayesianNetworkClassifier", "ChainCRF", "GraphCRF", "Imputer"]

@@ -19,6 +19,7 @@ from sepset.formats import (
     native_grid,
     native_hmm,
     native_log_linear,
+    native_rbm,
 )
 from sepset.formats.native_arrays import Arrays, Fields
 from sepset.models.bayesian import BayesianNetwork
@@ -31,6 +32,7 @@ from sepset.models.grid import Grid
 from sepset.models.hmm import FittedHiddenMarkovModel, HiddenMarkovModel
 from sepset.models.log_linear import LogLinearModel
 from sepset.models.markov import MarkovNetwork
+from sepset.models.rbm import RestrictedBoltzmannMachine
 from sepset.models.training import Trainable
 
 
@@ -66,6 +68,9 @@ _KINDS = {
     ),
     "graph_crf": _Kind(GraphCRF, native_graph_crf.graph_crf_parts, native_graph_crf.graph_crf),
     "linear_chain_crf": _Kind(LinearChainCRF, native_crf.crf_parts, native_crf.crf),
+    "restricted_boltzmann_machine": _Kind(
+        RestrictedBoltzmannMachine, native_rbm.machine_parts, native_rbm.machine
+    ),
 }
 
 

@@ -1,0 +1,1 @@
+"""Inference in restricted Boltzmann machines."""

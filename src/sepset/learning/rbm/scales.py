@@ -1,0 +1,104 @@
+"""The rows' means and spreads, and a machine's parameters in those units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Flags, Floats, Records
+from sepset.inference.rbm.chains import Layers, layers_of
+from sepset.kernels.spins import Singles
+from sepset.models.rbm import RestrictedBoltzmannMachine
+from sepset.models.rbm_machine import Machine, affine
+from sepset.models.rbm_rows import UnitRows
+
+_ROWS_IN_A_BLOCK = 2048
+
+
+class Scales(NamedTuple):
+    """For each visible unit. Training takes Gaussian values as standard scores."""
+
+    gaussian: bool
+    counts: Floats
+    means: Floats
+    squares: Floats
+    """Summed about the mean; for Gaussian units only."""
+    least: Floats | float = 0.0
+    """The deviations of a machine that is trained further, which a few rows would understate."""
+
+    @classmethod
+    def of(cls, rows: UnitRows, gaussian: bool) -> "Scales":
+        total = cls(gaussian, *np.zeros((3, len(rows.names))))
+        for first in range(0, len(rows), _ROWS_IN_A_BLOCK):
+            some = slice(first, first + _ROWS_IN_A_BLOCK)
+            values = rows.dense(some, np.float64 if gaussian else np.float32)
+            weights = np.ones(len(values)) if rows.weights is None else rows.weights[some]
+            total = total.pooled(_of_block(values, weights.astype(values.dtype), rows, gaussian))
+        return total
+
+    def pooled(self, other: "Scales") -> "Scales":
+        """Those of both sets of rows (Chan, Golub and LeVeque, 1979)."""
+        counts, shift = self.counts + other.counts, other.means - self.means
+        share = other.counts / np.where(counts > 0, counts, 1)
+        squares = self.squares + other.squares + shift**2 * share * self.counts
+        return Scales(self.gaussian, counts, self.means + shift * share, squares, self.least)
+
+    @property
+    def constant(self) -> Flags:
+        """Whether a column has no spread but for rounding."""
+        rounding = np.maximum(1e-14 * np.abs(self.means), 1e-13)
+        return (np.sqrt(self.squares / self.counts) <= rounding) & (self.least == 0)
+
+    @property
+    def deviations(self) -> Floats:
+        spreads = np.maximum(np.sqrt(self.squares / self.counts), self.least)
+        return np.where(self.constant, 1.0, spreads)
+
+    def scored(self, rows: UnitRows, places: Records) -> Singles:
+        """A copy of these rows, as training takes them."""
+        values = rows.dense(places, np.float64 if self.gaussian else np.float32)
+        return np.asarray(self.standardized(values), np.float32)
+
+    def standardized(self, visible: Floats) -> Floats:
+        return (visible - self.means) / self.deviations if self.gaussian else visible
+
+    def layers(self, model: RestrictedBoltzmannMachine) -> Layers:
+        """Its natural parameters, in which the likelihood's gradient is a gap between moments."""
+        if model.variances is None:
+            return layers_of(model.machine)
+        deviations, shifts = self.deviations, (model.visible_biases - self.means) / model.variances
+        biases = model.machine.hidden_biases - affine(shifts[None], model.weights)[0]
+        weights = model.weights * (deviations / model.variances)[:, None]
+        layers = layers_of(Machine(weights, shifts * deviations, biases, True))
+        layers[0].variances[:] = model.variances / deviations**2
+        return layers
+
+    def model(self, layers: Layers, like: RestrictedBoltzmannMachine) -> RestrictedBoltzmannMachine:
+        """The inverse of `layers`."""
+        (visible, hidden), (n, m), variances = layers, like.weights.shape, None
+        weights = hidden.weights[:n, :m].astype(np.float64)
+        first, second = visible.biases[0, :n].astype(np.float64), hidden.biases[0, :m]
+        if self.gaussian:
+            second = second - affine((self.means / self.deviations)[None], weights)[0]
+            units = visible.variances * self.deviations
+            weights, first = weights * units[:, None], self.means + first * units
+            variances = units * self.deviations
+        return RestrictedBoltzmannMachine(
+            weights, first, second, variances=variances, visible=like.visible, hidden=like.hidden
+        )
+
+
+def _of_block(values: Records, weights: Records, rows: UnitRows, gaussian: bool) -> Scales:
+    seen = ~np.isnan(values) if rows.has_gaps else None
+
+    def total(cells: Records) -> Floats:
+        known = cells if seen is None else np.where(seen, cells, 0)
+        return np.asarray(np.einsum("r,ru->u", weights, known), np.float64)
+
+    counts = np.full(values.shape[1], weights.sum(), np.float64) if seen is None else total(seen)
+    divisors = np.where(counts > 0, counts, 1)
+    means = total(values) / divisors
+    if not gaussian:
+        return Scales(gaussian, counts, means, np.zeros(len(means)))
+    # A second pass leaves a constant column exactly at its mean.
+    means += total(values - means) / divisors
+    return Scales(gaussian, counts, means, total(np.square(values - means)))

@@ -1,0 +1,92 @@
+"""A restricted Boltzmann machine as bare arrays, which is what its engines read."""
+
+from math import log, pi
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Floats, frozen
+from sepset.resources import in_threads, stop_if_abandoned
+
+_TERMS_IN_A_TASK = 1 << 24
+
+
+class Machine(NamedTuple):
+    """A mass of exp(constant + b.v + v.W.h + c.h), times a standard normal density if v is real."""
+
+    weights: Floats
+    visible_biases: Floats
+    hidden_biases: Floats
+    gaussian: bool = False
+    constant: float = 0.0
+
+    def flipped(self) -> "Machine":
+        """A binary machine with its layers exchanged."""
+        weights, visible_biases, hidden_biases = self[:3]
+        return Machine(weights.T, hidden_biases, visible_biases, False, self.constant)
+
+    def hidden_inputs(self, visible: Floats) -> Floats:
+        return affine(visible, self.weights, self.hidden_biases)
+
+    def visible_inputs(self, hidden: Floats) -> Floats:
+        return affine(hidden, self.weights.T, self.visible_biases)
+
+    def visible_means(self, hidden: Floats) -> Floats:
+        inputs = self.visible_inputs(hidden)
+        return inputs if self.gaussian else logistic(inputs)
+
+    def log_masses(self, visible: Floats, hidden: Floats | None = None) -> Floats:
+        """Of each row, with the hidden units summed out unless they are given."""
+        inputs = self.hidden_inputs(visible)
+        terms = softplus(inputs) if hidden is None else inputs * hidden
+        masses: Floats = self._own_logs(visible, self.visible_biases) + terms.sum(axis=1)
+        return masses
+
+    def given(self, values: Floats) -> "Machine":
+        """The machine on the units that are NaN among these values, the visible first."""
+        visible, hidden = np.split(values, [len(self.weights)])
+        free, open_ = np.isnan(visible), np.isnan(hidden)
+        shown, on = visible[~free], np.nan_to_num(hidden)
+        inputs = self.hidden_inputs(np.nan_to_num(visible)[None])[0]
+        constant = self._own_logs(shown, self.visible_biases[~free]) + (inputs * on).sum()
+        weights = self.weights[free]
+        biases = self.visible_biases[free] + (weights * on).sum(axis=1)
+        gaussian = self.gaussian and bool(free.any())
+        return Machine(weights[:, open_], biases, inputs[open_], gaussian, float(constant))
+
+    def _own_logs(self, visible: Floats, biases: Floats) -> Floats:
+        logs: Floats = self.constant + np.einsum("...i,i->...", visible, biases)
+        if self.gaussian:
+            logs -= (np.einsum("...i,...i->...", visible, visible) + len(biases) * log(2 * pi)) / 2
+        return logs
+
+
+def affine(rows: Floats, weights: Floats, biases: Floats | float = 0.0) -> Floats:
+    """rows @ weights + biases. A row's result is the same whatever the threads and other rows."""
+    # Opening a file should not wait for Numba.
+    from sepset.kernels.rbm_products import add_product
+
+    left, right = frozen(np.asarray(rows, np.float64)), frozen(weights)
+    result, step = np.empty((len(left), right.shape[1])), 1 + _TERMS_IN_A_TASK // (right.size + 1)
+
+    def fill(first: int) -> None:
+        stop_if_abandoned()
+        result[first : first + step] = biases
+        add_product(left[first : first + step], right, result[first : first + step])
+
+    in_threads(fill, range(0, len(left), step))
+    return result
+
+
+@np.errstate(over="ignore", under="ignore")
+def logistic(log_odds: Floats) -> Floats:
+    odds = np.exp(-log_odds)
+    odds += 1
+    return np.reciprocal(odds, out=odds)
+
+
+@np.errstate(under="ignore")
+def softplus(log_odds: Floats) -> Floats:
+    """log(1 + exp(x))."""
+    result: Floats = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
+    return result
