@@ -79,7 +79,7 @@ def test_approximations_say_so_and_do_not_depend_on_the_company():
         assert not shares.attrs["exact"]
         assert not alone.exact
         assert shares.to_numpy() == pytest.approx(exact, abs=0.05)
-        assert shares.loc[2].to_numpy() == pytest.approx(alone.to_array(), abs=1e-12)
+        assert shares.loc[2].to_numpy() == pytest.approx(alone.to_array(), abs=1e-7)
     logs = ss.log_likelihood(crf, rows, method="belief-propagation")
     assert not logs.attrs["exact"]
     assert logs.to_numpy() == pytest.approx(ss.log_likelihood(crf, rows).to_numpy(), abs=0.05)

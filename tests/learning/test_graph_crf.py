@@ -57,7 +57,9 @@ def test_a_chain_agrees_with_the_chain_crf(c1, hidden, every):
         ss.LinearChainCRF(oracle.LABELS), rows, all_possible_transitions=True,
         method=ss.LBFGS(tol=1e-12), **options,
     )  # fmt: skip
-    crf = ss.fit(ss.GraphCRF(oracle.LABELS), graphs, **options)
+    crf = ss.fit(
+        ss.GraphCRF(oracle.LABELS), graphs, method=ss.MaximumLikelihood(tol=1e-7), **options
+    )
     assert crf.converged
     assert crf.trace[-1] == pytest.approx(chain.trace[-1], rel=1e-7)
     assert crf.edge_table().to_numpy() == pytest.approx(chain.transitions, abs=1e-3)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sepset.inference.graph_crf_batches import one_example
+from sepset.inference.graph_crf_query import one_example
 from sepset.models.factor_graph import FactorGraph
 from sepset.models.graph_crf import GraphCRF
 from sepset.models.graph_crf_lowering import lowered

@@ -14,7 +14,8 @@ from sepset.arrays import Integers
 from sepset.inference import plans
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.explanations import Explanation
-from sepset.inference.graph_crf_batches import Answers, Batch, Query, advising, one_example
+from sepset.inference.graph_crf_batches import Answers, Batch
+from sepset.inference.graph_crf_query import Query, advising, one_example
 from sepset.inference.posterior import Posterior
 from sepset.models.graph_crf import GraphCRF
 from sepset.models.graph_crf_examples import Examples

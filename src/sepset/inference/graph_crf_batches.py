@@ -1,100 +1,27 @@
-"""Running a CRF on graphs: on one example, or on many, side by side where that is exact."""
+"""Running a CRF on graphs: on many examples, side by side where that changes nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.errors import EvidenceError, ModelError, TooLargeError
-from sepset.factors.group import WeightedGroup
-from sepset.inference.exact.packing import pack
+from sepset.errors import ModelError, TooLargeError
+from sepset.inference.decoding.cuts import GraphCut
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.problem import Given
-from sepset.inference.explanations import Explanation, exact_explanations
-from sepset.inference.posterior import Posterior, exact_posterior
+from sepset.inference.graph_crf_masses import log_masses, log_values
+from sepset.inference.graph_crf_query import Query
+from sepset.inference.methods import Method, Search
+from sepset.inference.variational.propagation import BeliefPropagation
 from sepset.models.graph_crf import GraphCRF
 from sepset.models.graph_crf_examples import Examples
-from sepset.models.graph_crf_lowering import lowered
-from sepset.options import Seed, checked_generator
+from sepset.options import Option, Seed, checked_generator, chosen
 from sepset.resources import in_threads, require_memory
 
 _CELLS_IN_A_BLOCK = 1 << 18
 _BYTES_FOR_A_BLOCK = 1 << 26
 """Whatever needs more runs alone, so that many threads do not take many times the memory."""
-
-
-def one_example(model: GraphCRF, evidence: Any) -> Examples:
-    if evidence is None:
-        raise EvidenceError("The evidence for a GraphCRF is a FeatureGraph; pass one.")
-    if not len((examples := Examples.of(model, [evidence])).labels):
-        raise EvidenceError("The graph has no nodes, so there is nothing to ask about.")
-    return examples
-
-
-class Query:
-    """Some examples as a factor graph, with their known labels as evidence."""
-
-    def __init__(self, model: GraphCRF, examples: Examples, memory: float) -> None:
-        self.labels, self.memory = examples.labels, memory
-        self.graph = lowered(model, examples, memory)
-        packed, known = pack(self.graph), np.flatnonzero(self.labels >= 0)
-        if len(examples) == 1 and (lattice := examples.graphs[0].lattice):
-            packed.grid_shape = lattice.shape
-        self.given = Given(
-            packed, dict(zip(known.tolist(), self.labels[known].tolist(), strict=True))
-        )
-
-    def posterior(self, method: Any, seed: Seed, given: Given | None = None) -> Posterior:
-        variables, given = self.graph.variables, given or self.given
-        if method is None:
-            with advising("ss.BeliefPropagation()"):
-                return exact_posterior(variables, None, given, self.memory)
-        from sepset.inference.approximation import approximate
-
-        return approximate(variables, None, given, method, self.memory, seed)
-
-    def explanations(self, most: int) -> list[Explanation]:
-        unknown = np.flatnonzero(self.labels < 0)
-        with advising("ss.GraphCut() or ss.DualDecomposition()"):
-            return exact_explanations(self.graph.variables, unknown, self.given, most, self.memory)
-
-    def best(self, method: Any, seed: Seed) -> Explanation:
-        if method is None:
-            return self.explanations(1)[0]
-        from sepset.inference.methods import Unsuited
-        from sepset.inference.searching import searched
-
-        try:
-            return searched(self.graph, self.given, None, method, self.memory, seed)
-        except Unsuited as error:
-            raise error.named(self.graph.variables) from None
-
-    def log_value(self) -> float:
-        """The score of the labels, all of which are known."""
-        total = 0.0
-        for group in self.graph.groups:
-            cells = np.ravel_multi_index(tuple(self.labels[group.scopes].T), group.shape)
-            if isinstance(group, WeightedGroup):
-                total += (group.weights * group.logs.ravel()[cells]).sum()
-            else:
-                total += group.tables[0 if group.shared else np.arange(len(cells)), cells].sum()
-        return float(total)
-
-
-@contextmanager
-def advising(methods: str) -> Iterator[None]:
-    """Gives a refusal of elimination the advice that suits a CRF."""
-    try:
-        yield
-    except TooLargeError as error:
-        if not str(error).startswith("Exact inference"):
-            raise
-        cost = str(error).partition(". ")[0]
-        raise TooLargeError(
-            f"{cost}. Raise memory=, or for an approximate answer pass method={methods}."
-        ) from None
 
 
 class Answers(NamedTuple):
@@ -106,8 +33,11 @@ class Answers(NamedTuple):
     converged: bool
 
 
+Answerer = Callable[[Query], Answers]
+
+
 class Batch:
-    """Many examples. A `method` takes each on its own, and gives what it would give alone."""
+    """Many examples, each of which gets the answer that it would get alone."""
 
     def __init__(
         self, model: GraphCRF, rows: Iterable[Any], method: Any, seed: Seed, memory: float | None
@@ -127,7 +57,8 @@ class Batch:
             found = query.posterior(self._method, self._seed)
             return Answers(found.to_array().reshape(-1, size), found.exact, found.converged)
 
-        return _joined(self._each(answer, self._method is None), np.empty((0, size)))
+        together = answer if self._is_local(Method) else None
+        return _joined(self._each(answer, together), np.empty((0, size)))
 
     def best_states(self) -> Answers:
         """The position of each node's label in its example's best labelling."""
@@ -136,7 +67,8 @@ class Batch:
             found = query.best(self._method, self._seed)
             return Answers(found._all_states(), found.method is None, found.converged)
 
-        return _joined(self._each(answer, self._method is None), np.empty(0, np.int64))
+        together = answer if self._is_local(Search) else None
+        return _joined(self._each(answer, together), np.empty(0, np.int64))
 
     def log_likelihoods(self) -> Answers:
         """For each example, log P(its known labels | its graph)."""
@@ -145,22 +77,47 @@ class Batch:
             runs = [query.posterior(self._method, self._seed, Given(query.given.packed, {}))]
             if query.labels.min() < 0:
                 runs.append(query.posterior(self._method, self._seed))
-            mass = runs[1].log_z if runs[1:] else query.log_value()
+            mass = (
+                runs[1].log_z
+                if runs[1:]
+                else log_values(query.given, query.labels, query.bounds)[0]
+            )
             exact, converged = all(r.exact for r in runs), all(r.converged for r in runs)
-            return Answers(np.array([min(mass - runs[0].log_z, 0.0)]), exact, converged)
+            return Answers(np.array([mass - runs[0].log_z]), exact, converged)
 
-        found = _joined(self._each(answer, False), np.empty(0))
+        def together(query: Query) -> Answers:
+            given, bounds = query.given, query.bounds
+            free = log_masses(Given(given.packed, {}), bounds, query.memory)
+            if query.labels.min() < 0:
+                held = log_masses(given, bounds, query.memory)
+            else:
+                held = log_values(given, query.labels, bounds)
+            return Answers((held - free)[np.diff(bounds) > 0], True, True)
+
+        found = _joined(self._each(answer, together if self._method is None else None), np.empty(0))
         logs: Floats = np.zeros(len(self.examples))
-        logs[np.diff(self.examples.bounds) > 0] = found.values
+        logs[np.diff(self.examples.bounds) > 0] = np.minimum(found.values, 0.0)
         return found._replace(values=logs)
 
-    def _each(self, answer: Callable[[Query], Answers], together: bool) -> list[Answers]:
+    def _is_local(self, kind: type[Option]) -> bool:
+        """Whether the method treats examples that lie side by side as it would each alone."""
+        if self._method is None:
+            return True
+        self._method = way = chosen(self._method, kind, "method")
+        summing = kind is Method and isinstance(way, BeliefPropagation) and not way.reweighted
+        return summing or isinstance(way, GraphCut)
+
+    def _each(self, answer: Answerer, together: Answerer | None) -> list[Answers]:
+        """Blocks go on threads. One that is refused runs an example at a time."""
         model, examples = self._model, self.examples
 
         def of_block(block: slice) -> Answers | None:
+            assert together
             try:
-                return answer(Query(model, examples[block], min(self._memory, _BYTES_FOR_A_BLOCK)))
-            except TooLargeError:
+                return together(
+                    Query(model, examples[block], min(self._memory, _BYTES_FOR_A_BLOCK))
+                )
+            except (TooLargeError, ModelError):
                 return None
 
         def alone(number: int) -> Answers:

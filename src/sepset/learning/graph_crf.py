@@ -5,7 +5,7 @@ from typing import Any
 
 from sepset.errors import DataError, ModelError, OptionError, TooLargeError, listing
 from sepset.inference.exact.planning import allowed_bytes
-from sepset.inference.graph_crf_batches import advising
+from sepset.inference.graph_crf_query import advising
 from sepset.inference.methods import Budget
 from sepset.learning.graph_crf_design import Parameters, surrounded
 from sepset.learning.graph_crf_scaling import search_among

@@ -133,10 +133,10 @@ def stacked(
     if not names and not isinstance(first := next(iter(filled.values())), tuple):
         names = range(first.shape[1])
     for number, each in filled.items():
-        if (given := _form(each)) != _form(names):
+        if _width(each) != _width(names):
             raise DataError(
-                f"The {unit} features of example {number:,} are {given}, but those of the model, "
-                f"or of the first example, are {_form(names)}."
+                f"The {unit} features of example {number:,} are {_form(each)}, but those of "
+                f"the model, or of the first example, are {_form(names)}."
             )
     listed = list(filled.values())
     if isinstance(names, range):
@@ -158,11 +158,15 @@ def stacked(
     return _compact(sparse.csr_array(entries, (len(ends) - 1, len(names)))), names
 
 
-def _form(features: Features | range) -> str:
+def _width(features: Features | range) -> int | None:
     if isinstance(features, tuple):
-        return "named"
-    width = len(features) if isinstance(features, range) else features.shape[1]
-    return f"a matrix of {counted(width, 'column')}"
+        return None
+    return len(features) if isinstance(features, range) else int(features.shape[1])
+
+
+def _form(features: Features | range) -> str:
+    width = _width(features)
+    return "named" if width is None else f"a matrix of {counted(width, 'column')}"
 
 
 def _by_column(
