@@ -63,6 +63,8 @@ from .factors.feature import Feature as Feature
 from .factors.group import FactorGroup as FactorGroup
 from .factors.noisy import NoisyMax as NoisyMax
 from .factors.noisy import NoisyOr as NoisyOr
+from .factors.softmax import Logistic as Logistic
+from .factors.softmax import Softmax as Softmax
 from .families.categorical import Categorical as Categorical
 from .families.counts import Bernoulli as Bernoulli
 from .families.counts import Poisson as Poisson

@@ -1,5 +1,6 @@
 """Whether tables from different hands say the same."""
 
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -8,6 +9,7 @@ from sepset.arrays import Floats
 from sepset.factors.factor import Factor
 from sepset.factors.gate import Gate
 from sepset.factors.noisy import NoisyMax
+from sepset.factors.softmax import Softmax
 from sepset.models.bayesian import Conditional
 
 TOLERANCE = 1e-6
@@ -25,6 +27,9 @@ def same_conditional(first: Conditional, second: Conditional) -> bool:
         return True
     if isinstance(first, NoisyMax) and isinstance(second, NoisyMax) and _same_rows(first, second):
         return True
+    if isinstance(first, Softmax) and isinstance(second, Softmax):
+        ours, theirs = (_log_odds(each, first.names[:-1]) for each in (first, second))
+        return np.allclose(ours, theirs, 0, TOLERANCE)
     gates = isinstance(first, Gate) or isinstance(second, Gate)
     if gates and prod(first.shape) > _MOST_EXPANDED:
         return False
@@ -55,6 +60,14 @@ def _logs(first: Factor, second: Factor) -> tuple[Floats, Floats]:
     """The logs of both, with the first's order of axes and states."""
     second = second.aligned({variable.name: variable for variable in first.variables})
     return first.log_values, second.transpose(first.names).log_values
+
+
+def _log_odds(node: Softmax, parents: Sequence[str]) -> Floats:
+    """The weights against the first state of each variable, which the distribution determines."""
+    *tables, bias = np.split(node.rows - node.rows[:, :1], node.first_rows[1:])
+    by_name = dict(zip(node.names, tables, strict=False))
+    contrasts = [by_name[name] - by_name[name][0] for name in parents]
+    return np.vstack([*contrasts, bias + sum(table[0] for table in tables)])
 
 
 def _same_rows(first: NoisyMax, second: NoisyMax) -> bool:

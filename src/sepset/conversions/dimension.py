@@ -8,7 +8,7 @@ from math import log10, prod
 from sepset.conversions.forms import as_network, checked_model
 from sepset.errors import OptionError
 from sepset.factors.deterministic import Deterministic
-from sepset.factors.noisy import NoisyMax
+from sepset.factors.gate import RowGate
 from sepset.graphs.cliques import maximal_cliques
 from sepset.graphs.dag import DAG
 from sepset.graphs.graph import Graph
@@ -69,8 +69,8 @@ def _of_conditional(conditional: Conditional) -> int:
     *parents, child = conditional.shape
     if isinstance(conditional, Deterministic):
         return 0
-    if isinstance(conditional, NoisyMax):
-        # The leak absorbs one row of each cause.
+    if isinstance(conditional, RowGate):
+        # The leak or the bias absorbs one row of each parent.
         return (child - 1) * (1 + sum(parents) - len(parents))
     return (child - 1) * prod(parents)
 

@@ -9,6 +9,7 @@ from sepset.conversions.chain_rule import conditionals
 from sepset.conversions.triangulation import checked_order
 from sepset.errors import ModelError, OptionError
 from sepset.factors.cpt import CPT
+from sepset.factors.gate import Gate, require_room_for_tables
 from sepset.factors.group import FactorGroup
 from sepset.graphs.dag import follows
 from sepset.inference.exact.planning import allowed_bytes
@@ -50,8 +51,12 @@ def to_markov_network(model: Model) -> MarkovNetwork:
     """
     if isinstance(model, MarkovNetwork):
         return model
-    source = model if isinstance(model, BayesianNetwork) else checked_model(model).factor_graph
-    return MarkovNetwork(source.factors, source.variables)
+    if isinstance(model, BayesianNetwork):
+        require_room_for_tables(model.gates)
+        tables = [c.to_factor() if isinstance(c, Gate) else c for c in model.conditionals]
+        return MarkovNetwork(tables, model.variables)
+    graph = checked_model(model).factor_graph
+    return MarkovNetwork(graph.factors, graph.variables)
 
 
 def to_bayesian_network(

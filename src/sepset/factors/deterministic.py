@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 from sepset.arrays import Codes, Floats, Integers
 from sepset.errors import ModelError, TooLargeError, UnknownNameError
 from sepset.factors.factor import state_order
-from sepset.factors.gate import Gate, Links
+from sepset.factors.gate import Chain, Gate, Links
 from sepset.variables import Label, Variable
 
 MOST_CALLS = 1 << 22
 """How often a function is called at most, which takes a few seconds."""
 
 
-class Deterministic(Gate):
+class Deterministic(Chain):
     """A child whose state is `function(*labels of the parents)`.
 
     The function is called once for each joint state of the parents; for many, use `running`.

@@ -15,6 +15,7 @@ ROW_TOLERANCE = 0.011
 _least, _most = np.minimum.reduce, np.maximum.reduce
 
 _MOST_LOG = 1e200  # so that no sum of logs overflows
+_SMALLEST = float(np.finfo(np.float64).smallest_subnormal)
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -70,6 +71,13 @@ def normalize_rows(rows: Floats, place: Callable[[int], str]) -> None:
         )
     if worst > rounding:
         rows /= np.where(errors > rounding, sums, 1.0)[:, None]
+
+
+def linear_entries(logs: Floats) -> Floats:
+    """A value too small for a double stays above zero, where it sends the run to logs."""
+    with np.errstate(under="ignore"):
+        linear: Floats = np.exp(logs)
+    return np.maximum(linear, np.where(logs > -np.inf, _SMALLEST, 0.0))
 
 
 def logarithm(values: Floats) -> Floats:

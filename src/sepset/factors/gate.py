@@ -2,12 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from sepset.arrays import Codes, Floats
-from sepset.errors import TooLargeError, counted
+from sepset.errors import ModelError, TooLargeError, counted, suggestion
 from sepset.factors.cpt import CPT
+from sepset.factors.entries import has_index
+from sepset.factors.factor import Factor, state_order
 from sepset.factors.scope import Directed
 from sepset.resources import memory_budget, readable_bytes
 from sepset.variables import Variable, distinct_variables
@@ -23,10 +29,7 @@ class Links(NamedTuple):
 
 
 class Gate(Directed, ABC):
-    """P(child | parents) as a chain of small tables over a running value.
-
-    The running value has one state before the first parent, and is the child after the last.
-    """
+    """P(child | parents) from a few numbers for each parent."""
 
     def __init__(self, child: Variable, parents: Iterable[Variable]) -> None:
         owner = f"A {type(self).__name__}"
@@ -37,15 +40,6 @@ class Gate(Directed, ABC):
     @abstractmethod
     def size(self) -> int:
         """How many numbers the gate holds."""
-
-    @property
-    @abstractmethod
-    def link_cells(self) -> int:
-        """About how many numbers the tables of its chain hold."""
-
-    @abstractmethod
-    def links(self, order: Sequence[int]) -> Iterator[Links]:
-        """The chain, which takes the parents in this order if any order will do."""
 
     @abstractmethod
     def log_chances(self, codes: Codes) -> Floats:
@@ -67,6 +61,10 @@ class Gate(Directed, ABC):
         """The full table, which doubles with each binary parent; TooLargeError if it cannot fit."""
         require_room_for_tables([self])
         return CPT(self.child, self.parents, self._table().ravel())
+
+    def to_factor(self) -> Factor:
+        """The same table, in logs if its probabilities could be too small for a double."""
+        return self.to_cpt()
 
     def _require_room(self, needed: int, form: str = "a table") -> None:
         if needed > memory_budget():
@@ -93,6 +91,75 @@ class Gate(Directed, ABC):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._signature()})"
+
+
+class Chain(Gate):
+    """A gate that is a chain of small tables over a running value.
+
+    The running value has one state before the first parent, and is the child after the last.
+    """
+
+    @property
+    @abstractmethod
+    def link_cells(self) -> int:
+        """About how many numbers the tables of its chain hold."""
+
+    @abstractmethod
+    def links(self, order: Sequence[int]) -> Iterator[Links]:
+        """The chain, which takes the parents in this order if any order will do."""
+
+
+class RowGate(Gate):
+    """A gate with a row of numbers for each state of each parent, and one more that always acts."""
+
+    rows: Floats
+    _words = "parent", "weight"
+
+    @property
+    def size(self) -> int:
+        return self.rows.size
+
+    @cached_property
+    def first_rows(self) -> list[int]:
+        """Where each parent's states start among `rows`, and then where the last row is."""
+        return list(accumulate(self.shape[:-1], initial=0))
+
+    def _rows_for(self, variables: Sequence[Variable]) -> Floats:
+        """The rows for the same variables with their states in another order."""
+        *parents, child = map(state_order, self.variables, variables)
+        pairs = zip(self.first_rows, [*parents, [0]], strict=True)
+        return self.rows[[first + state for first, states in pairs for state in states]][:, child]
+
+    def _for_each_parent(self, values: Any) -> list[Any]:
+        names, (parent, value) = self.names[:-1], self._words
+        if isinstance(values, Mapping) or has_index(values):
+            by_name = dict(values.items())
+            if strangers := by_name.keys() - names:
+                name = min(strangers, key=str)
+                raise ModelError(
+                    f"{self._title()} has no {parent} {name!r}.{suggestion(name, names)}"
+                )
+            values = [by_name[name] for name in names if name in by_name]
+        listed = list(values) if np.iterable(values) else []
+        if len(listed) != len(names):
+            raise ModelError(
+                f"{self._title()} needs a {value} for each of its {counted(len(names), parent)}, "
+                f"in a list or by name, but has {len(listed)}."
+            )
+        return listed
+
+    def _require_two_states(self, general: str) -> None:
+        for variable in self.variables:
+            if variable.cardinality != 2:
+                raise ModelError(
+                    f"{self._title()} takes variables with two states, but {variable.name!r} has "
+                    f"{variable.cardinality}. Use {general}."
+                )
+
+    def _with_numbers(self, numbers: Mapping[str, float], last: str) -> str:
+        parts = [f"{name} {number:.3g}" for name, number in numbers.items()]
+        parts[8:] = ["..."] * (len(parts) > 8)
+        return f"{self.child.name} | {', '.join([*parts, last])}"
 
 
 def require_room_for_tables(gates: Sequence[Gate]) -> None:

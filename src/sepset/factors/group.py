@@ -120,6 +120,17 @@ class FactorGroup(Immutable):
         return f"<FactorGroup: {counted(len(self), 'factor')} of shape {self.shape}, {tables}>"
 
 
+class LogConditionals(FactorGroup):
+    """CPTs in logs, so that they can hold probabilities too small for a double."""
+
+    def __init__(self, scopes: Integers, logs: Floats, shape: tuple[int, ...]) -> None:
+        """The caller has normalised `logs`, which has a row for each factor."""
+        self._set(scopes=scopes, shape=shape, tables=logs, log=True, conditional=True)
+
+    def subset(self, factors: Integers, scopes: Integers) -> "LogConditionals":
+        return LogConditionals(scopes, self.tables[factors], self.shape)
+
+
 class WeightedGroup(FactorGroup):
     """Factors whose logs are one table times a weight: one for all, or one for each.
 

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sepset.arrays import Codes, Floats
-from sepset.errors import ModelError, UnknownNameError, counted, listing, suggestion
+from sepset.errors import ModelError, UnknownNameError, listing
 from sepset.factors.cpt import CPT
-from sepset.factors.entries import as_floats, has_index, logarithm
-from sepset.factors.factor import state_order
-from sepset.factors.gate import Gate, Links
+from sepset.factors.entries import as_floats, logarithm
+from sepset.factors.gate import Chain, Gate, Links, RowGate
 from sepset.variables import Label, Variable
 
 
-class NoisyMax(Gate):
+class NoisyMax(RowGate, Chain):
     """An effect that takes the highest level that any one cause, or the leak, brings about.
 
     `levels` lists the effect's states from absent to the most severe, by default as they stand.
@@ -31,6 +30,8 @@ class NoisyMax(Gate):
     >>> round(gate.to_cpt()["yes", "yes", "mild"], 6)
     0.44
     """
+
+    _words = "cause", "strength"
 
     levels: tuple[Label, ...]
     rows: Floats
@@ -49,7 +50,7 @@ class NoisyMax(Gate):
         self._set(levels=effect.states if levels is None else self._checked_levels(levels))
         nothing = np.arange(effect.cardinality) == effect.index(self.levels[0])
         tables = []
-        for cause, table in zip(self.parents, self._for_each_cause(strengths), strict=True):
+        for cause, table in zip(self.parents, self._for_each_parent(strengths), strict=True):
             if isinstance(table, Mapping):
                 given = {key[0] if isinstance(key, tuple) and key else key for key in table}
                 table = {
@@ -71,22 +72,6 @@ class NoisyMax(Gate):
             )
         return tuple([self.child.states[position] for position in positions])
 
-    def _for_each_cause(self, strengths: Any) -> list[Any]:
-        names = self.names[:-1]
-        if isinstance(strengths, Mapping) or has_index(strengths):
-            by_name = dict(strengths.items())
-            if strangers := by_name.keys() - names:
-                name = min(strangers, key=str)
-                raise ModelError(f"{self._title()} has no cause {name!r}.{suggestion(name, names)}")
-            strengths = [by_name[name] for name in names if name in by_name]
-        listed = list(strengths) if np.iterable(strengths) else []
-        if len(listed) != len(names):
-            raise ModelError(
-                f"{self._title()} needs a strength for each of its {counted(len(names), 'cause')}, "
-                f"in a list or by name, but has {len(listed)}."
-            )
-        return listed
-
     @property
     def strengths(self) -> Mapping[str, Any]:
         """For each cause by name, P(effect | that cause alone)."""
@@ -100,17 +85,8 @@ class NoisyMax(Gate):
         return CPT(self.child, [], self.rows[-1])
 
     @property
-    def size(self) -> int:
-        return self.rows.size
-
-    @property
     def link_cells(self) -> int:
         return self.first_rows[-1] * self.child.cardinality**2
-
-    @cached_property
-    def first_rows(self) -> list[int]:
-        """Where each cause's states start among `rows`, and then where the leak is."""
-        return list(accumulate(self.shape[:-1], initial=0))
 
     @cached_property
     def outcomes(self) -> Floats:
@@ -132,11 +108,8 @@ class NoisyMax(Gate):
         wanted = tuple([variables[variable.name] for variable in self.variables])
         if wanted == self.variables:
             return self
-        *causes, effect = map(state_order, self.variables, wanted)
-        pairs = zip(self.first_rows, [*causes, [0]], strict=True)
-        rows = [first + state for first, states in pairs for state in states]
         # The second state may no longer mean present, so the general form takes over.
-        return self._changed(wanted, self.rows[rows][:, effect])
+        return self._changed(wanted, self._rows_for(wanted))
 
     def _steps(self) -> Floats:
         """P(next running value | the last, a cause's state), by [row, last, next]."""
@@ -204,13 +177,8 @@ class NoisyOr(NoisyMax):
         leak: float = 0.0,
     ) -> None:
         Gate.__init__(self, effect, causes)
-        for variable in self.variables:
-            if variable.cardinality != 2:
-                raise ModelError(
-                    f"{self._title()} takes variables with two states, but {variable.name!r} has "
-                    f"{variable.cardinality}. Use NoisyMax."
-                )
-        chances = as_floats([*self._for_each_cause(strengths), leak], self._title)
+        self._require_two_states("NoisyMax")
+        chances = as_floats([*self._for_each_parent(strengths), leak], self._title)
         if chances.ndim != 1:
             raise ModelError(f"{self._title()} takes one number for each cause, and for the leak.")
         if not (valid := (chances >= 0) & (chances <= 1)).all():
@@ -237,6 +205,4 @@ class NoisyOr(NoisyMax):
         return NoisyOr(self.child, self.parents, rows[1::2, 1], rows[-1, 1])
 
     def _signature(self) -> str:
-        parts = [f"{name} {strength:.3g}" for name, strength in self.strengths.items()]
-        parts[8:] = ["..."] * (len(parts) > 8)
-        return f"{self.child.name} | {', '.join([*parts, f'leak {self.leak:.3g}'])}"
+        return self._with_numbers(self.strengths, f"leak {self.leak:.3g}")

@@ -66,7 +66,9 @@ def fitted_parts(network: FittedNetwork) -> tuple[Fields, Arrays]:
     """Those of the network, with the counts of the tables that have them and the course of EM."""
     fields, arrays = bayesian_parts(network)
     counted = [name for name in network.variables if name in network.counts]
-    course = {"iterations": len(network.trace), "converged": network.converged}
+    course: Fields = {"iterations": len(network.trace), "converged": network.converged}
+    if network.moment_gap is not None:
+        course["moment_gap"] = network.moment_gap
     return {**fields, **course, "estimated": network.estimated}, {
         **arrays,
         "counted": np.array(network.variables.indices(counted), np.int64),
@@ -84,9 +86,8 @@ def fitted_network(fields: Fields, arrays: Arrays) -> FittedNetwork:
     factors = build_factors([cpt.variables for cpt in counted], tables)
     counts = {factor.names[-1]: factor for factor in factors}
     (trace,) = runs(arrays["trace"], [fields["iterations"]])
-    fitted = FittedNetwork(
-        network.conditionals, counts, trace, fields["converged"], fields.get("estimated", ())
-    )
+    course = fields["converged"], fields.get("estimated", ()), fields.get("moment_gap")
+    fitted = FittedNetwork(network.conditionals, counts, trace, *course)
     return fitted.annotated(network.annotations, network.about)
 
 

@@ -7,13 +7,20 @@ import numpy as np
 
 from sepset.errors import FormatError
 from sepset.factors.deterministic import Deterministic
-from sepset.factors.gate import Gate
+from sepset.factors.gate import Gate, RowGate
 from sepset.factors.noisy import NoisyMax, NoisyOr
+from sepset.factors.softmax import Logistic, Softmax
 from sepset.formats.native_arrays import Arrays, Fields, check_counts, joined, runs
 from sepset.models.bayesian import BayesianNetwork
 from sepset.variables import Variable
 
-_KINDS = {NoisyOr: "noisy_or", NoisyMax: "noisy_max", Deterministic: "deterministic"}
+_KINDS = {
+    NoisyOr: "noisy_or",
+    NoisyMax: "noisy_max",
+    Deterministic: "deterministic",
+    Logistic: "logistic",
+    Softmax: "softmax",
+}
 
 
 def gate_parts(network: BayesianNetwork) -> tuple[list[Fields], Arrays]:
@@ -25,6 +32,7 @@ def gate_parts(network: BayesianNetwork) -> tuple[list[Fields], Arrays]:
         fields: Fields = {"kind": _KINDS[type(gate)], "arity": len(gate.variables)}
         if isinstance(gate, NoisyMax):
             fields["levels"] = gate.levels
+        if isinstance(gate, RowGate):
             rows.append(gate.rows)
         elif isinstance(gate, Deterministic):
             fields["shapes"] = [step.shape for step in gate.steps]
@@ -61,5 +69,9 @@ def gates(described: list[Fields], arrays: Arrays, variables: Sequence[Variable]
         elif fields["kind"] == "noisy_max":
             *tables, leak = np.split(table, np.cumsum([p.cardinality for p in parents], dtype=int))
             yield NoisyMax(child, parents, tables, leak[0], levels=fields["levels"])
+        elif fields["kind"] == "logistic":
+            yield Logistic(child, parents, table[1::2, 1], table[-1, 1])
+        elif fields["kind"] == "softmax":
+            yield Softmax(child, parents).with_rows(table)
         else:
             raise ValueError(f"no gate is of the kind {fields['kind']!r}")

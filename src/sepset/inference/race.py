@@ -14,6 +14,8 @@ from sepset.inference.sampling.clusters import SwendsenWang, suits_clusters
 from sepset.inference.sampling.diagnostics import BATCHES
 from sepset.inference.sampling.gibbs import Gibbs
 from sepset.inference.sampling.importance import ImportanceSampling, Proposal
+from sepset.inference.sampling.likelihood_weighting import LikelihoodWeighting
+from sepset.inference.sampling.softmax_sweeps import has_wide_softmaxes
 from sepset.inference.sampling.weights import LEAST_EFFECTIVE_DRAWS
 from sepset.inference.variational.propagation import BeliefPropagation
 
@@ -41,6 +43,8 @@ def race(given: Given, budget: Budget, weighing: bool) -> Estimate:
 
     Otherwise belief propagation. If `weighing`, only methods that give log Z take part.
     """
+    if has_wide_softmaxes(given):
+        return _without_tables(given, budget, weighing)
     seconds = budget.seconds
     samplers, propagated = list(_samplers(given, seconds, weighing)), None
     try:
@@ -67,6 +71,15 @@ def race(given: Given, budget: Budget, weighing: bool) -> Estimate:
         return sampled
     # With neither converged, a few draws say less than messages that still move.
     return propagated if propagated.converged or effective < _LEAST_DRAWS else sampled
+
+
+def _without_tables(given: Given, budget: Budget, weighing: bool) -> Estimate:
+    """Weighted draws if the evidence is likely enough for them, and otherwise chains."""
+    weighted = _runner(LikelihoodWeighting(ENDLESS), given)
+    if not weighing:
+        with suppress(ApproximationError):
+            weighing = weighted(budget.part(_SHARE_FOR_A_TRIAL)).converged
+    return (weighted if weighing else _runner(Gibbs(ENDLESS), given))(budget)
 
 
 def _best_trial(samplers: list[Callable[[Budget], Runner]], budget: Budget) -> _Trial | None:
@@ -117,6 +130,8 @@ def _runner(method: Method, given: Given) -> Runner:
         estimate, record = method.estimate(given, budget), method
         if isinstance(method, Gibbs | SwendsenWang):
             record = replace(method, sweeps=max(estimate.iterations, BATCHES))
+        elif isinstance(method, LikelihoodWeighting):
+            record = replace(method, draws=estimate.iterations)
         elif isinstance(method, BeliefPropagation):
             record = replace(method, max_iter=estimate.iterations)
         return estimate._replace(method=record)

@@ -48,3 +48,14 @@ def sample_forward(
                     threshold = thresholds[np.uint64(positions[i] + child[i] + half - 1)]
                     child[i] += half * (threshold <= points[i])
                 remaining -= half
+
+
+@kernel
+def draw_columns(probabilities: Floats, key: int, first_draw: int, codes: Codes) -> None:
+    """Draw each of `codes` from its column of `probabilities`, and never a state that has none."""
+    for i in range(len(codes)):
+        point, chosen = uniform(np.uint64(key), first_draw + i), 0
+        for state in range(len(probabilities)):
+            chosen = state if (point >= 0) & (probabilities[state, i] > 0) else chosen
+            point -= probabilities[state, i]
+        codes[i] = chosen

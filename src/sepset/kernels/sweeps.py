@@ -56,7 +56,7 @@ def sweep(
             entry, size = locate(barren, factor, states, child)[0], cardinality(graph, child)
             for state in range(size):
                 scratch.weights[state] = barren.entries[entry + state]
-            states[child] = _draw_tallied(graph, child, scratch, sums)
+            states[child] = draw_tallied(graph, child, scratch, sums)
 
 
 @subroutine
@@ -65,11 +65,11 @@ def draw_singles(
 ) -> None:
     for variable in singles:
         conditional_logs(graph, states, variable, scratch.weights)
-        states[variable] = _draw_tallied(graph, variable, scratch, sums)
+        states[variable] = draw_tallied(graph, variable, scratch, sums)
 
 
 @inlined
-def _draw_tallied(graph: LogGraph, variable: int, scratch: Scratch, sums: Floats) -> int:
+def draw_tallied(graph: LogGraph, variable: int, scratch: Scratch, sums: Floats) -> int:
     first, size = graph.state_starts[unsigned(variable)], cardinality(graph, variable)
     normalize(scratch.weights, 0, size)
     for state in range(size if len(sums) else 0):

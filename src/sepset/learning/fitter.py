@@ -32,12 +32,29 @@ class TableFitter:
     em: EM
     seed: int
     memory: float
+    c1: float = 0.0
+    c2: float = 0.0
+    """The penalties on the weights of softmax nodes."""
 
     def imagined(self, family: Sequence[Variable]) -> Floats:
         """The prior's counts for a flat table."""
         if self.prior is None:
             return np.zeros(np.prod([variable.cardinality for variable in family]))
         return self.prior.pseudo_counts(family)
+
+    def prepared(
+        self, variables: Variables, graph: DAG, supports: Mapping[str, Flags] | None
+    ) -> tuple[Tables, Floats]:
+        """The graph's tables, and the prior's counts for them."""
+        tables = Tables(variables, graph, self.memory)
+        imagined = np.concatenate([self.imagined(family) for family in tables.families])
+        if supports:
+            parts = zip(variables, tables.split(imagined), strict=True)
+            tables.support = np.concatenate(
+                [np.broadcast_to(supports.get(name, True), len(part)) for name, part in parts]
+            )
+            imagined *= tables.support
+        return tables, imagined
 
     def fit(
         self,
@@ -48,21 +65,13 @@ class TableFitter:
         supports: Mapping[str, Flags] | None = None,
     ) -> FittedNetwork:
         """`start` has a table for each variable, and `supports` the entries that some may use."""
-        tables = Tables(variables, graph, self.memory)
-        imagined = np.concatenate([self.imagined(family) for family in tables.families])
-        if supports:
-            parts = zip(variables, tables.split(imagined), strict=True)
-            tables.support = np.concatenate(
-                [np.broadcast_to(supports.get(name, True), len(part)) for name, part in parts]
-            )
-            imagined *= tables.support
-
+        tables, imagined = self.prepared(variables, graph, supports)
         data = with_columns(data, variables)
         if gapped_rows(data).any():
             data = without_barren_columns(graph, data)
         if not gapped_rows(data).any():
             counts = imagined + tables.count(data, data.intervened)
-            return _network(tables, tables.normalized(counts), counts)
+            return fitted_tables(tables, tables.normalized(counts), counts)
         first = np.concatenate([cpt.entries for cpt in start]) if start else None
         steps = NetworkSteps(tables, data, imagined, first, self.memory)
         outcome = run_em(steps, self.em, self.seed)
@@ -75,10 +84,10 @@ class TableFitter:
             entries = tables.normalized(counts) if outcome.converged else entries
             counts = entries * tables.row_totals(counts)
         estimated = partly_seen(tables, data, barren if outcome.converged else None)
-        return _network(tables, entries, counts, outcome.trace, outcome.converged, estimated)
+        return fitted_tables(tables, entries, counts, outcome.trace, outcome.converged, estimated)
 
 
-def _network(
+def fitted_tables(
     tables: Tables,
     entries: Floats,
     counts: Floats,

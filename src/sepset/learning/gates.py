@@ -5,18 +5,22 @@ from itertools import zip_longest
 import numpy as np
 
 from sepset.arrays import Flags, Floats
+from sepset.convergence import warn_unconverged
 from sepset.data.encoded import Encoded
 from sepset.errors import ImpossibleEvidenceError, OptionError, TooLargeError, counted, listing
 from sepset.factors.cpt import CPT, uniform_root
 from sepset.factors.deterministic import Deterministic
-from sepset.factors.gate import Gate
+from sepset.factors.gate import Chain, Gate
 from sepset.factors.noisy import NoisyMax
+from sepset.factors.softmax import Softmax
 from sepset.learning.em import run_em
 from sepset.learning.fitter import TableFitter
 from sepset.learning.incomplete import row_log_likelihoods
 from sepset.learning.informative import barren_cells
 from sepset.learning.noisy import NoisySteps, free_entries, positive_rows
 from sepset.learning.priors import GivenCounts
+from sepset.learning.softmax.complete import regressions
+from sepset.learning.softmax.incomplete import fit_with_gaps
 from sepset.models.bayesian import BayesianNetwork, Conditional
 from sepset.models.fitted import FittedNetwork
 from sepset.resources import readable_bytes
@@ -36,16 +40,21 @@ def fit_with_gates(network: BayesianNetwork, data: Encoded, fitter: TableFitter)
     counting = ~barren_cells(network.graph, data) & (weights > 0)
     if data.intervened is not None:
         counting &= ~data.intervened
-    apart = []
+    apart, gapped = [], data.codes.min(axis=1, initial=0) < 0
     for gate in gates.values():
         family = data.variables.indices(gate.names)
-        if not (counting[family[-1]] & (data.codes[family].min(axis=0) < 0)).any():
+        if not (counting[family[-1]] & (data.codes[np.compress(gapped[family], family)] < 0)).any():
             apart.append(gate)
     names = {gate.child.name for gate in apart}
-    _refuse_many_latent_cells([g for name, g in gates.items() if name not in names], data, fitter)
+    others = [gate for name, gate in gates.items() if name not in names]
+    _refuse_many_latent_cells([gate for gate in others if isinstance(gate, Chain)], data, fitter)
     unfolded = _Unfolded(network, names)
     model = BayesianNetwork(unfolded.tables)
-    whole = fitter.fit(model.variables, model.graph, data, model.factors, unfolded.supports)
+    if nodes := [gate for gate in others if isinstance(gate, Softmax)]:
+        whole, nodes, *gaps = fit_with_gaps(model, nodes, data, fitter, unfolded.supports)
+    else:
+        whole = fitter.fit(model.variables, model.graph, data, model.factors, unfolded.supports)
+        gaps = []
 
     parts: dict[str, Conditional] = {name: whole.cpts[name] for name in network.variables}
     parts.update({name: unfolded.folded(gate, whole) for name, gate in gates.items()})
@@ -61,6 +70,21 @@ def fit_with_gates(network: BayesianNetwork, data: Encoded, fitter: TableFitter)
             parts[gate.child.name] = gate.with_rows(outcome.parameters)
             traces.append(outcome.trace)
             converged &= outcome.converged
+    unsettled = []
+    seen = (gate for gate in apart if isinstance(gate, Softmax))
+    for some, best in regressions(seen, data, counting, fitter):
+        nodes += some
+        traces.append([-objective for objective in best.trace])
+        gaps.append(best.moment_gap)
+        unsettled += [] if best.converged else [node.child.name for node in some]
+    parts.update({node.child.name: node for node in nodes})
+    if unsettled and fitter.em.tol:
+        warn_unconverged(
+            f"The weights of {listing(unsettled)} had not converged: the moment gap is "
+            f"{max(gaps):.3g}. Raise max_iter or tol in the method, raise c2=, or fit the result "
+            "again to go on."
+        )
+    converged &= not unsettled
     # The runs share no parameter, so their objectives add.
     trace = [
         sum(each[-1] if value is None else value for value, each in zip(row, runs, strict=True))
@@ -69,10 +93,11 @@ def fit_with_gates(network: BayesianNetwork, data: Encoded, fitter: TableFitter)
     ]
     plain = [name for name in network.variables if name not in gates]
     counts = {name: whole.counts[name] for name in plain}
-    return FittedNetwork(parts.values(), counts, trace, converged, counts.keys() & whole.estimated)
+    estimated, gap = counts.keys() & whole.estimated, max(gaps, default=None)
+    return FittedNetwork(parts.values(), counts, trace, converged, estimated, gap)
 
 
-def _refuse_many_latent_cells(gates: list[Gate], data: Encoded, fitter: TableFitter) -> None:
+def _refuse_many_latent_cells(gates: list[Chain], data: Encoded, fitter: TableFitter) -> None:
     cells = 2 * sum(len(gate.variables) for gate in gates) * data.codes.shape[1]
     if (needed := _BYTES_FOR_A_CELL * cells) > fitter.memory:
         raise TooLargeError(
@@ -85,7 +110,7 @@ def _refuse_many_latent_cells(gates: list[Gate], data: Encoded, fitter: TableFit
 class _Unfolded:
     """Plain tables in which each cause's own result, and each running value, is a latent variable.
 
-    The gates that are fitted `apart` become roots, whose tables are of no use.
+    The gates that are fitted `apart`, and softmax nodes, become roots, whose tables are of no use.
     """
 
     def __init__(self, network: BayesianNetwork, apart: set[str]) -> None:
@@ -95,11 +120,12 @@ class _Unfolded:
         for each in network.conditionals:
             if isinstance(each, CPT):
                 self.tables.append(each)
-            elif each.child.name in apart:
+            elif each.child.name in apart or isinstance(each, Softmax):
                 self.tables.append(uniform_root(each.child))
             elif isinstance(each, NoisyMax):
                 self._add_noisy(each)
             else:
+                assert isinstance(each, Chain)
                 links = [link for _, run in each.links(range(len(each.parents))) for link in run]
                 self._add_chain(each, list(each.parents), links)
 

@@ -70,12 +70,7 @@ class TableSteps:
         return bool(slices) and len(np.unique(np.hstack(slices), axis=0)) < len(slices[0])
 
     def random_start(self, generator: np.random.Generator) -> Floats:
-        draws = np.empty(self._tables.size)
-        parts = zip(self._tables.families, self._tables.split(draws), strict=True)
-        # By name, so that the order of the variables does not matter.
-        for _, part in sorted(parts, key=lambda each: each[0][-1].name):
-            part[:] = generator.gamma(2.0, size=len(part))
-        return self._tables.normalized(draws)
+        return random_tables(self._tables, generator)
 
     def expect(self, parameters: Floats) -> tuple[Floats, float]:
         counts, log_likelihood = self._expectations(parameters)
@@ -114,6 +109,16 @@ class NetworkSteps(TableSteps):
         seen = prior + tables.count(data, data.intervened) if start is None else fixed
         latent = np.flatnonzero(data.codes.max(axis=1) < 0).tolist()
         super().__init__(tables, expectations, fixed, seen, start, latent)
+
+
+def random_tables(tables: FlatTables, generator: np.random.Generator) -> Floats:
+    """Entries with no symmetry among hidden states."""
+    draws = np.empty(tables.size)
+    parts = zip(tables.families, tables.split(draws), strict=True)
+    # By name, so that the order of the variables does not matter.
+    for _, part in sorted(parts, key=lambda each: each[0][-1].name):
+        part[:] = generator.gamma(2.0, size=len(part))
+    return tables.normalized(draws)
 
 
 def gapped_rows(data: Encoded) -> Flags:

@@ -154,7 +154,7 @@ def _factors(model: Model, skipped: Collection[Gate]) -> Sequence[Factor]:
     gates = [gate for gate in model.gates if gate not in skipped]
     require_room_for_tables(gates)
     tables = [each for each in model.conditionals if isinstance(each, Factor)]
-    return [*tables, *(gate.to_cpt() for gate in gates)]
+    return [*tables, *(gate.to_factor() for gate in gates)]
 
 
 def _cross_entropy(

@@ -1,6 +1,7 @@
 """Learning the tables of a Bayesian network whose graph is known."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from sepset.data.dataset import Dataset
 from sepset.data.encoded import Encoded, encode
@@ -9,7 +10,8 @@ from sepset.data.headings import require_columns
 from sepset.errors import ModelError, OptionError, listing, suggestion
 from sepset.factors.cpt import CPT
 from sepset.factors.factor import Factor
-from sepset.factors.noisy import NoisyMax
+from sepset.factors.gate import RowGate
+from sepset.factors.softmax import Softmax
 from sepset.graphs.dag import DAG
 from sepset.graphs.graph import Graph
 from sepset.inference.exact.planning import allowed_bytes
@@ -22,11 +24,14 @@ from sepset.learning.log_linear.methods import MaximumLikelihood
 from sepset.learning.priors import GivenCounts, Prior, chosen_prior
 from sepset.models.bayesian import BayesianNetwork
 from sepset.models.fitted import FittedNetwork
-from sepset.options import checked_count, checked_number, chosen
+from sepset.options import checked_count, checked_from_zero, checked_number, chosen
 from sepset.variables import Label, Variable, Variables
 
 Latent = Mapping[str, int | Iterable[Label]]
 PriorArgument = Prior | str | Mapping[str, Factor] | None
+
+_WEAK_PENALTY = 0.02
+"""That of a normal prior whose standard deviation is 5."""
 
 
 @verb
@@ -37,6 +42,8 @@ def fit(
     prior: PriorArgument = None,
     method: FitMethod | str = "em",
     latent: Latent | None = None,
+    c1: float | None = None,
+    c2: float | None = None,
     seed: int = 0,
     memory: float | None = None,
 ) -> FittedNetwork:
@@ -47,7 +54,9 @@ def fit(
     `method=EM(...)` tunes. A network gives the states, and EM starts from its tables; its
     variables without a column are latent. With a DAG the states are those of the columns, and
     `latent` gives the states, or their number, of each node that has none. Noisy gates stay
-    gates, with new strengths and leaks, and deterministic ones stay as they are.
+    gates, with new strengths and leaks, and deterministic ones stay as they are. Logistic and
+    softmax nodes get new weights w, under the penalty c1 |w| + c2 |w|^2; `c2` is 0.02 unless it is
+    given, or the method is `MaximumLikelihood()`.
 
     >>> rows = {"rain": ["no", "no", "no", "yes"], "wet": ["no", "no", "yes", "yes"]}
     >>> fit(DAG([("rain", "wet")]), rows).cpts["wet"]
@@ -66,7 +75,9 @@ def fit(
         )
     else:
         data = encode(rows, structure.variables)
-    return fit_encoded(structure, data, prior=prior, method=method, seed=seed, memory=memory)
+    return fit_encoded(
+        structure, data, prior=prior, method=method, c1=c1, c2=c2, seed=seed, memory=memory
+    )
 
 
 def fit_encoded(
@@ -75,6 +86,8 @@ def fit_encoded(
     *,
     prior: PriorArgument = None,
     method: FitMethod | str = "em",
+    c1: float | None = None,
+    c2: float | None = None,
     seed: int = 0,
     memory: float | None = None,
 ) -> FittedNetwork:
@@ -86,6 +99,18 @@ def fit_encoded(
     if not variables:
         raise ModelError("The graph has no nodes, so there is nothing to fit.")
     fitter = checked_fitter(variables, prior, method, seed, memory)
+    if any(isinstance(gate, Softmax) for gate in getattr(structure, "gates", ())):
+        usual = 0.0 if fitter.prior is None else _WEAK_PENALTY
+        fitter = replace(
+            fitter,
+            c1=checked_from_zero(0.0 if c1 is None else c1, "c1"),
+            c2=checked_from_zero(usual if c2 is None else c2, "c2"),
+        )
+    elif c1 is not None or c2 is not None:
+        raise OptionError(
+            "c1= and c2= penalise the weights of Logistic and Softmax nodes, and there are none "
+            "here. Tables take prior=."
+        )
     if not isinstance(structure, BayesianNetwork):
         return fitter.fit(variables, graph, data)
     if structure.gates:
@@ -136,10 +161,10 @@ def update(
     """
     if not isinstance(model, BayesianNetwork):
         raise ModelError(f"update takes a BayesianNetwork, not a {type(model).__name__}.")
-    if noisy := [gate.child.name for gate in model.gates if isinstance(gate, NoisyMax)]:
+    if names := [gate.child.name for gate in model.gates if isinstance(gate, RowGate)]:
         raise ModelError(
-            f"The noisy gates of {listing(noisy)} keep no posterior to update. Fit the network on "
-            "the old rows and the new together."
+            f"The softmax nodes or noisy gates of {listing(names)} keep no posterior to update. "
+            "Fit the network on the old rows and the new together."
         )
     tables = {name: cpt for name, cpt in model.cpts.items() if isinstance(cpt, CPT)}
     counts = dict(model.counts) if isinstance(model, FittedNetwork) else {}

@@ -26,9 +26,12 @@ class FittedNetwork(BayesianNetwork):
     trace: tuple[float, ...]
     """The objective at the start of each iteration of EM; empty if counting was enough."""
     converged: bool
-    """False if EM stopped at its limit."""
+    """False if EM, or a search for weights, stopped at its limit."""
     estimated: tuple[str, ...]
     """The tables whose counts rest on guesses at empty cells, and so are no exact posterior."""
+    moment_gap: float | None = None
+    """The largest difference left between a softmax node's moments in the rows and in the model,
+    beyond what the penalty accounts for, as a share of the rows. None if there is no such node."""
     _counts: dict[str, Factor]
 
     def __init__(
@@ -38,6 +41,7 @@ class FittedNetwork(BayesianNetwork):
         trace: Iterable[float] = (),
         converged: bool = True,
         estimated: Iterable[str] = (),
+        moment_gap: float | None = None,
     ) -> None:
         super().__init__(cpts)
         families = {
@@ -49,8 +53,9 @@ class FittedNetwork(BayesianNetwork):
             trace=tuple(map(float, trace)),
             converged=bool(converged),
             estimated=tuple(self.variables.ordered[position].name for position in guessed),
+            moment_gap=None if moment_gap is None else float(moment_gap),
         )
-        if any(map(isnan, self.trace)):
+        if any(map(isnan, (*self.trace, self.moment_gap or 0))):
             raise ModelError("The trace of a fitted network must hold numbers, not NaN.")
 
     @cached_property
@@ -65,7 +70,8 @@ class FittedNetwork(BayesianNetwork):
         """A new network with these tables, which have no counts. The others keep theirs."""
         tables, gone = super().replace(*cpts).conditionals, {cpt.child.name for cpt in cpts}
         kept = {name: each for name, each in self._counts.items() if name not in gone}
-        new = FittedNetwork(tables, kept, self.trace, self.converged, set(self.estimated) - gone)
+        estimated = set(self.estimated) - gone
+        new = FittedNetwork(tables, kept, self.trace, self.converged, estimated, self.moment_gap)
         return new.annotated(self.annotations, self.about)
 
     def _content(self) -> object:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.factors.entries import logarithm
+from sepset.factors.entries import linear_entries, logarithm
 from sepset.factors.group import FactorGroup
 from sepset.inference.dynamic.unrolled import shared_table
 from sepset.inference.exact import sums
-from sepset.inference.exact.packing import Packed, linear_entries
+from sepset.inference.exact.packing import Packed
 from sepset.inference.exact.problem import Given
 from sepset.models.dynamic import DynamicNetwork
 

@@ -1,6 +1,7 @@
 """One question asked of many rows at once, on the plans of `row_groups`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,6 +29,10 @@ class Batch(Findings):
     def log_masses(self) -> Floats:
         """For each row, the log of the mass that agrees with it."""
         result = np.full(self.codes.shape[1], -np.inf)
+        if halves := self._halves():
+            for rows, half in halves:
+                result[rows] = half.log_masses()
+            return result
 
         def read(run: Run, rows: Integers, _: Integers) -> None:
             table = run.root_table([_row_variable(run)])
@@ -40,6 +45,10 @@ class Batch(Findings):
     def posteriors(self, target: int) -> Floats:
         """P(target | row) for each row; all zeros for an impossible row."""
         result = np.zeros((self.codes.shape[1], self.packed.cardinalities[target]))
+        if halves := self._halves():
+            for rows, half in halves:
+                result[rows] = half.posteriors(target)
+            return result
         closed, logs = closed_gates(self, target)
 
         def read(run: Run, rows: Integers, _: Integers) -> None:
@@ -60,6 +69,10 @@ class Batch(Findings):
     def completions(self) -> tuple[Codes, Flags]:
         """Each row with the jointly best states in its gaps; and whether it is possible."""
         result, possible = self.codes.copy(), np.zeros(self.codes.shape[1], bool)
+        if halves := self._halves():
+            for rows, half in halves:
+                result[:, rows], possible[rows] = half.completions()
+            return result, possible
 
         def read(run: Run, rows: Integers, columns: Integers) -> None:
             problem, row = run.schedule.problem, _row_variable(run)
@@ -89,6 +102,20 @@ class Batch(Findings):
 
         self._solve(read, Question(unobserved=True))
         return result, possible
+
+    def _halves(self) -> list[tuple[Flags, "Batch"]]:
+        """The rows with gaps of their own and the rest, if gaps could need softmax tables."""
+        if not (self.packed.gates and self.packed.gates.softmaxes):
+            return []
+        empty, flags = self.codes < 0, self.intervened
+        gapped = np.asarray(empty[~empty.all(axis=1)].any(axis=0))
+        if gapped.all() or not gapped.any():
+            return []
+        return [
+            (rows, replace(self, codes=self.codes.compress(rows, 1), intervened=marks))
+            for rows in (gapped, ~gapped)
+            for marks in [None if flags is None else flags.compress(rows, 1)]
+        ]
 
     def _solve(self, read: Reader, question: Question) -> None:
         """Call `read` on runs that cover every row, except perhaps impossible ones."""

@@ -17,7 +17,7 @@ from sepset.inference.exact.schedule import schedule
 from sepset.kernels.ancestral import sample_forward
 from sepset.kernels.decoding import DECODING_ROWS, decode
 from sepset.kernels.structures import MOST_INPUTS, SIZES
-from sepset.resources import in_threads, readable_bytes
+from sepset.resources import in_threads, readable_bytes, stop_if_abandoned
 
 _NO_KEYS, _NO_REGRETS = np.empty(0, np.int64), np.empty(0)
 
@@ -60,10 +60,17 @@ def draw_forwards(
     packed: Packed, barren: Integers, keys: Integers, states: Codes, first_draw: int
 ) -> None:
     """Draw the children of these CPTs, which come children first, into `states[variable, draw]`."""
-    if len(barren):
-        work = np.empty(_DRAWS_IN_A_BLOCK, np.int64), np.empty(_DRAWS_IN_A_BLOCK)
-        forward = barren[::-1].copy()
-        sample_forward(packed.graph, packed.thresholds, forward, keys, states, first_draw, *work)
+    if not len(barren):
+        return
+    work = np.empty(_DRAWS_IN_A_BLOCK, np.int64), np.empty(_DRAWS_IN_A_BLOCK)
+    graph, nodes = packed.graph, packed.softmaxes
+    for factors, softmax in packed.stages(barren[::-1].copy()):
+        if nodes and softmax:
+            for child in graph.factors["child"][factors].tolist():
+                nodes.draw(child, keys.item(child), states, first_draw)
+                stop_if_abandoned()
+        else:
+            sample_forward(graph, packed.thresholds, factors, keys, states, first_draw, *work)
 
 
 def best_explanations(
@@ -75,7 +82,7 @@ def best_explanations(
     is then completed in the best way (Lawler, 1972). The messages give its value beforehand, so
     each costs one walk down the tree and no more elimination.
     """
-    problem = pose(given, maximized=variables)
+    problem = pose(given, maximized=variables, memory=memory)
     if problem.packed.ranked:
         require_room_to_maximize(problem, memory)
     run = execute(plan_within(problem, memory))
@@ -112,7 +119,7 @@ def draws(given: Given, number: int, keys: Integers, memory: float) -> Codes:
             f"{number:,} draws of {visible:,} variables need {readable_bytes(needed)}, and the "
             f"memory allowed is {readable_bytes(memory)}. Draw fewer at a time."
         )
-    problem = pose(given.lowered(slice(None)))
+    problem = pose(given.lowered_for_draws(memory))
     packed, variables = problem.packed, len(problem.packed.cardinalities)
     if variables > visible:
         keys = np.append(

@@ -33,11 +33,13 @@ class _Share(NamedTuple):
     part: Part | None
 
 
-def pose_marginals(given: Given, wanted: list[int] | None) -> tuple[Given, Problem]:
+def pose_marginals(
+    given: Given, wanted: list[int] | None, memory: float | None = None
+) -> tuple[Given, Problem]:
     """The problem of finding these variables' marginals, or all; and what `divide` is given."""
     asked = slice(len(given.packed.cardinalities)) if wanted is None else wanted
     if given.packed.gates:
-        given = given.lowered(asked)
+        given = given.lowered(asked, memory=memory)
     return given, pose(given, wanted=asked)
 
 

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Codes, Flags, Floats, Integers
-from sepset.factors.entries import logarithm
+from sepset.factors.entries import linear_entries, logarithm
 from sepset.factors.group import FactorGroup
 from sepset.inference.exact.execution import NO_CODES, Run, execute
-from sepset.inference.exact.packing import Packed, linear_entries
+from sepset.inference.exact.packing import Packed
 from sepset.inference.exact.planning import plan_within
 from sepset.inference.exact.problem import Problem, ZeroMass
 from sepset.inference.exact.row_groups import Findings, Group, Question, groups

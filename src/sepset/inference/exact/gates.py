@@ -3,6 +3,7 @@
 Only the gates that bear on the question are lowered. A noisy gate seen at its lowest level is a
 product of one factor for each cause, and needs no chain. The other chains take their parents in one
 shared order, so that an elimination can sweep along it holding one running value for each gate.
+A softmax node has no chain; see `softmaxes`.
 """
 
 from collections.abc import Iterable, Mapping
@@ -14,13 +15,15 @@ import numpy as np
 from sepset.arrays import Flags, Floats, Integers, starts
 from sepset.factors.deterministic import Deterministic
 from sepset.factors.entries import logarithm
-from sepset.factors.gate import Gate
+from sepset.factors.gate import Chain, Gate
 from sepset.factors.group import FactorGroup
 from sepset.factors.noisy import NoisyMax
+from sepset.factors.softmax import Softmax
+from sepset.inference.exact.softmaxes import Softmaxes
 from sepset.models.bayesian import BayesianNetwork
 from sepset.models.factor_graph import FactorGraph
 
-_SMALL_TABLE = 64
+_SMALL_TABLE, _SMALL_SOFTMAX = 64, 256
 
 
 @dataclass
@@ -54,8 +57,9 @@ class Gates:
             for child, gate in self._gates.items()
             if isinstance(gate, NoisyMax)
         }
-        self._children = np.array(list(self._gates), np.int64)
-        self._resting = np.array([self._lowest.get(child, 0) for child in self._gates], np.int64)
+        self._chained = {c: gate for c, gate in self._gates.items() if isinstance(gate, Chain)}
+        self._children = np.array(list(self._chained), np.int64)
+        self._resting = np.array([self._lowest.get(child, 0) for child in self._chained], np.int64)
         self._absences: dict[int, tuple[Integers, Floats]] = {}
         plain = [
             each if not isinstance(each, Gate) else each.to_cpt()
@@ -64,11 +68,15 @@ class Gates:
         ]
         self.tables = list(FactorGraph(plain, variables).groups)
         self.placeholders = self._placeholders([])
+        self.softmaxes: Softmaxes | None = None
+        if nodes := {c: gate for c, gate in self._gates.items() if isinstance(gate, Softmax)}:
+            self.softmaxes = Softmaxes(nodes, self._parents, self.order, self._cardinalities)
+            self.placeholders += self.softmaxes.tables([], {}, 0)
 
     @classmethod
     def of(cls, network: BayesianNetwork) -> "Gates | None":
-        """None if the network has no gate, or each is smaller as a table than as a chain."""
-        gates = [gate for gate in network.gates if prod(gate.shape) > _cells_as_a_chain(gate)]
+        """None if the network has no gate, or each is best made a table once and for all."""
+        gates = [gate for gate in network.gates if not _suits_a_table(gate)]
         return cls(network, gates) if gates else None
 
     def ancestors(self, variables: Iterable[int], cut: Iterable[int]) -> Flags:
@@ -98,7 +106,7 @@ class Gates:
 
     def link_count(self, variables: Flags) -> int:
         """The steps in the chains of these variables."""
-        return sum(len(self._parents[child]) for child in self._gates if variables[child])
+        return sum(len(self._parents[child]) for child in self._chained if variables[child])
 
     def lowered(
         self,
@@ -148,7 +156,7 @@ class Gates:
         sizes, ranks, determined = list[int](), list[int](), []
         meetings: list[tuple[int, int]] = []
         for child in children:
-            parents, gate = self._parents[child], self._gates[child]
+            parents, gate = self._parents[child], self._chained[child]
             hidden = range(first + len(sizes), first + len(sizes) + len(parents) - 1)
             values, done = np.array([-1, *hidden, child]), 0
             order = sorted(range(len(parents)), key=lambda place: turns[parents[place]])
@@ -203,6 +211,13 @@ class Gates:
         return self._absences[child]
 
 
-def _cells_as_a_chain(gate: Gate) -> int:
+def _suits_a_table(gate: Gate) -> bool:
+    if isinstance(gate, Softmax):
+        return prod(gate.shape) <= max(gate.size, _SMALL_SOFTMAX) and gate.fits_doubles
+    assert isinstance(gate, Chain)
+    return prod(gate.shape) <= _cells_as_a_chain(gate)
+
+
+def _cells_as_a_chain(gate: Chain) -> int:
     # Each table of a chain has a cost of its own, beside its cells.
     return max(gate.link_cells, _SMALL_TABLE, gate.child.cardinality)

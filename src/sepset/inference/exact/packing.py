@@ -10,9 +10,10 @@ from weakref import finalize
 import numpy as np
 
 from sepset.arrays import Flags, Floats, Integers, starts
-from sepset.factors.entries import logarithm
+from sepset.factors.entries import linear_entries, logarithm
 from sepset.factors.group import FactorGroup
 from sepset.inference.exact.gates import Gates
+from sepset.inference.exact.softmaxes import Softmaxes
 from sepset.kernels.restriction import RESTRICTION_ROWS, restrict
 from sepset.kernels.structures import (
     ACTIVE,
@@ -31,7 +32,6 @@ from sepset.models.model import Model
 
 Derived = TypeVar("Derived")
 
-_SMALLEST = float(np.finfo(np.float64).smallest_subnormal)
 _NO_MEETINGS = np.empty((0, 2), np.int64)
 
 
@@ -44,6 +44,8 @@ class Packed:
         self._base = base
         self.gates: Gates | None = base.gates if base else None
         """The gates that `lowered` has yet to put in place of their placeholders."""
+        self.softmaxes: Softmaxes | None = None
+        """Those whose placeholders a sampler must draw or weigh for itself."""
         self.determined: list[tuple[list[int], range]] = []
         self.meetings = _NO_MEETINGS
         """As in `Lowered`. The running values are the last variables."""
@@ -88,7 +90,7 @@ class Packed:
     @cached_property
     def log_constant(self) -> float:
         """The log of what was divided out of tables given in logs."""
-        return sum(float(_peaks(g.tables).mean()) * len(g) for g in self.groups if g.log)
+        return sum(float(_peaks(g).mean()) * len(g) for g in self.groups if g.log and len(g))
 
     @cached_property
     def work_shape(self) -> tuple[int, int]:
@@ -101,15 +103,29 @@ class Packed:
         more = np.concatenate([self.cardinalities, np.array(cardinalities, np.int64)])
         return Packed(more, [*self.groups, *groups], self.original)
 
-    def lowered(self, observed: dict[int, int], cut: Sequence[int], asked: list[int]) -> "Packed":
-        """The same with the gates that bear on the evidence or on the variables asked about."""
+    def lowered(
+        self,
+        observed: dict[int, int],
+        cut: Sequence[int],
+        asked: list[int],
+        memory: float,
+        tabled: list[int] | None = None,
+    ) -> "Packed":
+        """The same with the gates that bear on the evidence or on the variables asked about.
+
+        If `tabled` lists the softmax nodes that get a table, the others are left to a sampler.
+        """
         assert self.gates
         seen = self.behind_evidence(observed, cut)
         needed = seen | self.gates.ancestors(asked, cut)
         parts = self.gates.lowered(observed, cut, seen, needed, len(self.cardinalities))
         more = np.concatenate([self.cardinalities, parts.cardinalities])
         groups = [*self.gates.tables, *self.groups[len(self.original.groups) :], *parts.groups]
+        if softmaxes := self.gates.softmaxes:
+            children = softmaxes.among(needed, cut) if tabled is None else tabled
+            groups += softmaxes.tables(children, observed, memory)
         result = Packed(more, groups, self.original)
+        result.softmaxes = None if tabled is None else softmaxes
         result.gates, result.ranked = None, len(parts.cardinalities) > 0
         result.determined, result.meetings = parts.determined, parts.meetings
         result.log_shift = result.log_constant - self.log_constant
@@ -123,6 +139,13 @@ class Packed:
             group.scopes.ravel().tolist() for group in self.groups[len(self.original.groups) :]
         ]
         return self.gates.ancestors(chain(observed, *extra), cut)
+
+    def stages(self, forward: Integers) -> list[tuple[Integers, bool]]:
+        """These CPTs, parents first, in runs to draw in turn; and whether each is `softmaxes`."""
+        if not self.softmaxes:
+            return [(forward, False)]
+        runs = self.softmaxes.stages(self.graph.factors["child"][forward], self.meetings)
+        return [(forward[places], softmax) for places, softmax in runs]
 
     def refill(self, entries: Floats, logs: Floats) -> None:
         """Overwrite the first entries, and their logs, so that plans outlive the numbers.
@@ -140,7 +163,7 @@ class Packed:
     @cached_property
     def log_graph(self) -> Factors:
         """The graph with the logs of its entries."""
-        logs = [g.tables - _peaks(g.tables) if g.log else logarithm(g.tables) for g in self.groups]
+        logs = [g.tables - _peaks(g) if g.log else logarithm(g.tables) for g in self.groups]
         return self.graph._replace(entries=np.concatenate([np.empty(0), *logs], axis=None))
 
     @cached_property
@@ -149,7 +172,7 @@ class Packed:
         parts = [np.empty(0)]
         for group in self.groups:
             if group.conditional:
-                sums = group.tables.reshape(-1, group.shape[-1]).cumsum(axis=1)
+                sums = _linear_tables(group).reshape(-1, group.shape[-1]).cumsum(axis=1)
                 # Ending at exactly one, so that a last state of probability zero is never drawn.
                 parts.append(sums / sums[:, -1:])
             else:
@@ -240,18 +263,14 @@ def _flattened(cardinalities: Integers, groups: Sequence[FactorGroup]) -> Factor
 def _linear_tables(group: FactorGroup) -> Floats:
     if not group.log:
         return group.tables
-    return linear_entries(group.tables - _peaks(group.tables))
+    return linear_entries(group.tables - _peaks(group))
 
 
-def linear_entries(logs: Floats) -> Floats:
-    """A value too small for a double stays above zero, where it sends the run to logs."""
-    with np.errstate(under="ignore"):
-        linear: Floats = np.exp(logs)
-    return np.maximum(linear, np.where(logs > -np.inf, _SMALLEST, 0.0))
-
-
-def _peaks(logs: Floats) -> Floats:
-    peaks: Floats = logs.max(axis=1, keepdims=True)
+def _peaks(group: FactorGroup) -> Floats:
+    if group.conditional:
+        # Its rows must go on summing to one.
+        return np.zeros((1, 1))
+    peaks: Floats = group.tables.max(axis=1, keepdims=True)
     return np.where(peaks > -np.inf, peaks, 0.0)
 
 

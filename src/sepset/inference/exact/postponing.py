@@ -14,10 +14,12 @@ from sepset.inference.exact import sums
 from sepset.inference.exact.division import overhead_cells
 from sepset.inference.exact.ordering import greedy_order
 from sepset.inference.exact.problem import Given, pose
+from sepset.inference.exact.softmaxes import Softmaxes
 from sepset.kernels.ordering import RANKED, WEIGHTED_MIN_FILL
 
 _FEW_LINKS, _CHEAP_CELLS = 20_000, 1 << 26
 _BYTES_FOR_A_CELL = 64
+_FEW_SOFTMAX_CELLS = 1 << 20
 
 
 class Postponed:
@@ -30,9 +32,15 @@ class Postponed:
         asked = list(range(count)) if wanted is None else wanted
         seen = given.packed.behind_evidence(given.observed, given.intervened)
         later = gates.below_gates(seen) & np.isin(np.arange(count), asked)
-        if later.sum() < 2 or (
-            gates.link_count(gates.ancestors(asked, given.intervened) & ~seen) < _FEW_LINKS
-            and self._is_cheap(given, asked, _CHEAP_CELLS)
+        self._most_cells = min(
+            2 * given.softmax_cells() + _FEW_SOFTMAX_CELLS, Softmaxes.most_cells(memory)
+        )
+        if given.softmax_cells(asked) <= self._most_cells and (
+            later.sum() < 2
+            or (
+                gates.link_count(gates.ancestors(asked, given.intervened) & ~seen) < _FEW_LINKS
+                and self._is_cheap(given, asked, _CHEAP_CELLS)
+            )
         ):
             later[:] = False
         self.now = [variable for variable in asked if not later[variable]]
@@ -60,7 +68,10 @@ class Postponed:
         """A batch that holds this variable, and the model lowered for it."""
         self._waiting.pop(variable, None)
         batch = [variable, *islice(self._waiting, self._batch_size - 1)]
-        given, growth = self._given.lowered(batch), 2
+        growth = 2
+        while len(batch) > 1 and self._given.softmax_cells(batch) > self._most_cells:
+            batch, growth = batch[: len(batch) // 2], 1
+        given = self._given.lowered(batch, memory=self._memory)
         while len(batch) > 1 and not self._is_cheap(given, batch, self._worth(len(batch))):
             batch, growth = batch[: len(batch) // 2], 1
             given = self._given.lowered(batch)

@@ -1,6 +1,6 @@
 """A question in integers: what is left of a model once the evidence is applied."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from sepset.arrays import Flags, Integers
 from sepset.inference.exact.packing import Packed
+from sepset.inference.exact.softmaxes import Softmaxes
 from sepset.kernels.restriction import BARREN, keep_states, restrict
 from sepset.kernels.structures import (
     ACTIVE,
@@ -19,6 +20,7 @@ from sepset.kernels.structures import (
     SIZES,
     WANTED,
 )
+from sepset.resources import memory_budget
 
 Selection = Sequence[int] | Integers | slice
 
@@ -36,14 +38,40 @@ class Given:
     intervened: Sequence[int] = ()
     """The variables whose own tables do not count, such as those that were set from outside."""
 
-    def lowered(self, *asked: Selection | None) -> "Given":
-        """The same with no gate left to lower, for questions on these variables."""
+    def lowered(
+        self, *asked: Selection | None, memory: float | None = None, tabled: list[int] | None = None
+    ) -> "Given":
+        """The same with no gate left to lower, for questions on these variables; see `Packed`."""
         if self.packed.gates is None:
             return self
         every = np.arange(len(self.packed.cardinalities))
         some = [v for each in asked if each is not None for v in every[_as_index(each)].tolist()]
-        packed = self.packed.lowered(self.observed, self.intervened, some)
+        packed = self.packed.lowered(
+            self.observed, self.intervened, some, memory or memory_budget(), tabled
+        )
         return Given(packed, self.observed, self.intervened)
+
+    def lowered_for_draws(self, memory: float) -> "Given":
+        """The same for all variables, but with no table for a softmax node that is barren."""
+        tabled = self.softmaxes_behind() if self.softmaxes else None
+        return self.lowered(slice(None), memory=memory, tabled=tabled)
+
+    @property
+    def softmaxes(self) -> Softmaxes | None:
+        """Those that are yet to be lowered."""
+        return self.packed.gates.softmaxes if self.packed.gates else None
+
+    def softmaxes_behind(self, asked: Iterable[int] = ()) -> list[int]:
+        """The children of those that bear on the evidence, or on these variables."""
+        if not self.softmaxes:
+            return []
+        needed = self.packed.behind_evidence([*self.observed, *asked], self.intervened)
+        return self.softmaxes.among(needed, self.intervened)
+
+    def softmax_cells(self, asked: Iterable[int] = ()) -> int:
+        """The size of all their tables, known without making any."""
+        nodes = self.softmaxes
+        return sum(nodes.cells(self.softmaxes_behind(asked), self.observed)) if nodes else 0
 
 
 def _as_index(selection: Selection) -> Integers | slice:
@@ -94,14 +122,16 @@ def pose(
     maximized: Selection | None = None,
     kept: Selection | None = None,
     columns: Sequence[int] = (),
+    memory: float | None = None,
 ) -> Problem:
     """Apply the evidence, and drop the variables and states that cannot bear on the answer.
 
     Asks for the marginals of `wanted`, or for a table over `kept`, with `maximized` maximised
     and the rest summed out. Each row of a batch observes the variables in `columns`.
+    `memory` bounds the tables of softmax nodes.
     """
     if given.packed.gates:
-        given = given.lowered(wanted, maximized, kept, columns)
+        given = given.lowered(wanted, maximized, kept, columns, memory=memory)
     packed, observed, intervened = given.packed, given.observed, given.intervened
     # An intervention can bring about states that the tables rule out.
     start = packed.unrestricted if intervened else packed.consistent

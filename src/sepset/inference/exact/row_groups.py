@@ -19,12 +19,14 @@ from sepset.inference.exact.packing import Packed
 from sepset.inference.exact.planning import MOST_SCHEDULED_CELLS
 from sepset.inference.exact.problem import Given, Problem, ZeroMass, pose
 from sepset.inference.exact.schedule import Schedule, schedule
+from sepset.inference.exact.softmaxes import Softmaxes
 from sepset.kernels.structures import SIZES, WANTED
 
 # Costs, in cells of a shared plan.
 _PLANNING_CELLS = 100_000
 _PLANNING_CELLS_FOR_A_VARIABLE = 1_500
 _SHARING_CELLS = 2_000_000
+_SOFTMAX_CELLS_FOR_A_ROW = 20_000
 
 # A stand-in's table is square, so rows are grouped by the gaps of any larger variable instead.
 _MOST_STAND_IN_STATES = 256
@@ -72,6 +74,9 @@ def groups(findings: Findings, question: Question) -> Iterator["Group"]:
         dividers = np.concatenate([dividers, findings.intervened])
     for rows in _by_pattern(dividers, 1):
         whole = Group(findings, rows, question)
+        if not whole.shares:
+            yield whole
+            continue
         least = max(_SHARING_CELLS / max(whole.order.cells, 1), _ROWS_IN_A_BLOCK[0])
         dividing = len(whole.gapped) and least < len(rows) / 2
         for part in _by_pattern(whole.codes < 0, least) if dividing else [rows]:
@@ -91,6 +96,10 @@ class Group:
         self._intervened = [] if flags is None else findings.variables[flags[:, rows[0]]].tolist()
 
         packed, count = findings.packed, len(findings.packed.cardinalities)
+        self.shares = not packed.gates or self._softmax_tables_pay()
+        """Whether the rows have a `problem` and an `order` in common."""
+        if not self.shares:
+            return
         variables = findings.variables[self.gapped]
         if len(variables):
             sizes = packed.cardinalities[variables]
@@ -98,6 +107,15 @@ class Group:
         columns = [*findings.variables[self.full].tolist(), *range(count, count + len(variables))]
         self.problem = self._posed(packed, {}, every, columns)
         self.order = good_order(self.problem, repeats=min(len(rows), 100))
+
+    def _softmax_tables_pay(self) -> bool:
+        """A row alone needs a table only over the parents that it leaves empty."""
+        findings, question = self.findings, self.question
+        given = Given(findings.packed, {}, [*self._intervened, *question.dropped])
+        used = slice(None) if question.fill else np.append(self.full, self.gapped)
+        cells = given.softmax_cells([*findings.variables[used].tolist(), *(question.kept or ())])
+        most = _SOFTMAX_CELLS_FOR_A_ROW * len(self.rows)
+        return cells <= min(most, Softmaxes.most_cells(findings.memory))
 
     def _posed(
         self, packed: Packed, observed: dict[int, int], filled: Flags, columns: Sequence[int] = ()
@@ -112,6 +130,7 @@ class Group:
             kept=question.kept,
             maximized=variables[~filled] if question.fill else None,
             columns=columns,
+            memory=self.findings.memory,
         )
         # They were wanted only so as not to be dropped as barren.
         problem.query[WANTED] = False
@@ -125,6 +144,8 @@ class Group:
 
     def shared_plan(self) -> Schedule | None:
         """A plan for a block of rows, unless single rows are cheaper or it does not fit."""
+        if not self.shares:
+            return None
         variables, cells = len(self.problem.packed.cardinalities), max(self.order.cells, 1)
         planning = (
             _PLANNING_CELLS + _PLANNING_CELLS_FOR_A_VARIABLE * variables

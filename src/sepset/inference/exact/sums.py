@@ -26,7 +26,7 @@ _CELLS_IN_A_COPY = 1 << 20
 
 def log_mass(given: Given, memory: float) -> float:
     """The log of the sum, over all that agrees with the evidence, of the product of factors."""
-    return execute(plan_within(pose(given), memory)).log_scale
+    return execute(plan_within(pose(given, memory=memory), memory)).log_scale
 
 
 def log_partition(given: Given, memory: float) -> float:
@@ -39,7 +39,7 @@ def marginals(given: Given, wanted: list[int] | None, memory: float) -> tuple[Fl
     """P(v | evidence) for the wanted variables, in an array of all states; and the log mass."""
     if run := run_standing_plan(given, wanted is not None, memory):
         return run.marginals, run.log_scale
-    given, problem = pose_marginals(given, wanted)
+    given, problem = pose_marginals(given, wanted, memory)
     others: Iterable[Schedule] = ()
     if (first := recall(problem, memory)) is None:
         plans = (plan_within(part, memory, order) for part, order in divide(given, problem, memory))
@@ -74,7 +74,7 @@ def scaled_joint(
             f"A joint table over {len(variables)} variables needs {readable_bytes(needed)}, and "
             f"the memory allowed is {readable_bytes(memory)}. Ask for fewer variables."
         )
-    problem = pose(given, kept=list(variables))
+    problem = pose(given, kept=list(variables), memory=memory)
     if (plan := recall(problem, memory)) is None:
         remember(plan := plan_within(problem, memory), memory)
     run = execute(plan)

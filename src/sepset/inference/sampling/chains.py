@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sepset.arrays import Floats, Integers
+from sepset.arrays import Flags, Floats, Integers
 from sepset.inference.conditioned import Conditioned, best_states
 from sepset.inference.methods import Budget, nothing_possible
 from sepset.inference.sampling.blocks import arena_cells, lay_out
@@ -29,15 +29,19 @@ class Sweeps(Sampler):
         barren: LogGraph = NO_BARREN,
         block_cells: int = 0,
         teams: int = 1,
+        joined: Flags | None = None,
     ) -> None:
-        """`teams` is how many will be in memory at once."""
+        """`teams` is how many will be in memory at once. The `joined` variables have factors
+        beside the model's, which a subclass accounts for, and so are kept out of blocks."""
         listed = sum((LOG_FACTOR.itemsize + 16 * len(g.shape)) * len(g) for g in model.groups)
         budget.require(2 * listed + 4 * model.log_potentials.nbytes, "The lists of a sweep")
         self.model = left = reduced(model.log_graph(), budget)
         self.graph, self.barren, sizes = left.graph, barren, left.sizes
         room = budget.memory / 4 / (64 + 12 * teams)
         ties = self._ties()
-        self.rounds = plan_rounds(left, ties, block_cells, room, budget)
+        joined = np.zeros(len(sizes), bool) if joined is None else joined
+        free = Ties(*(np.where(joined, -1, sets) for sets in ties))
+        self.rounds = plan_rounds(left, free, block_cells, room, budget)
         self.labels = self.rounds[0].labels if self.rounds else np.full(len(sizes), -1)
         """Each variable's block in the first round, or -1."""
         self.blocks = blocks = lay_out(left, self.rounds, budget)
@@ -45,7 +49,7 @@ class Sweeps(Sampler):
         alone[blocks.steps["variable"]] = False
         self.singles = np.flatnonzero(alone)
 
-        held, closed = sizes == 1, np.diff(self.graph.membership_starts) == 0
+        held, closed = sizes == 1, (np.diff(self.graph.membership_starts) == 0) & ~joined
         first, end, is_closed = blocks.bounds.T
         closed[blocks.steps["variable"][np.repeat(is_closed > 0, end - first)]] = True
         children = barren.scopes[barren.factors["scope"] + barren.factors["arity"] - 1]

@@ -12,8 +12,10 @@ from sepset.inference.exact.problem import Given
 from sepset.inference.exact.sums import marginals
 from sepset.inference.methods import Budget, Estimate
 from sepset.inference.sampling.driver import ChainMethod
+from sepset.inference.sampling.likelihood_weighting import LikelihoodWeighting
 from sepset.inference.sampling.moves import bytes_for_one_block, gibbs_moves
 from sepset.inference.sampling.samplers import Sampler
+from sepset.inference.sampling.softmax_sweeps import SoftmaxSweeps, has_wide_softmaxes
 from sepset.options import checked_count
 
 
@@ -47,7 +49,16 @@ class Gibbs(ChainMethod, word="gibbs"):
         checked_count(self.block_cells, "block_cells", 0)
 
     def sampler(self, given: Given, budget: Budget) -> Sampler:
+        if has_wide_softmaxes(given):
+            return SoftmaxSweeps(given, budget, self.block_cells, self.chains)
         return gibbs_moves(given, self.block_cells, self.chains, budget)[1]
+
+    def weigh(self, given: Given, budget: Budget) -> Estimate:
+        if not has_wide_softmaxes(given):
+            return super().weigh(given, budget)
+        # Annealing needs tables.
+        weigher = LikelihoodWeighting()
+        return weigher.estimate(given, budget)._replace(method=weigher)
 
     def estimate(self, given: Given, budget: Budget) -> Estimate:
         sampler = self.sampler(given, budget)

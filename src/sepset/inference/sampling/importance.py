@@ -50,6 +50,7 @@ class Proposal:
     """The mini-buckets, and the tally of the draws from them so far."""
 
     def __init__(self, given: Given, cells: float, budget: Budget) -> None:
+        given = given.lowered_for_draws(budget.memory)
         self._problem = problem = pose(lowered_within(given, budget))
         self._tree = BucketTree(problem, cells, budget)
         self._tree.tighten(_ROUNDS, _TOLERANCE, budget)

@@ -10,6 +10,8 @@ from sepset.inference.exact.choices import draw_forwards
 from sepset.inference.exact.packing import Packed
 from sepset.inference.exact.problem import Given, pose
 from sepset.inference.methods import Budget, Estimate, Method
+from sepset.inference.sampling.softmax_bound import greatest_log_chance
+from sepset.inference.sampling.softmax_sweeps import has_wide_softmaxes
 from sepset.inference.sampling.weights import WeightedTally
 from sepset.inference.variational.bucket_tree import BucketTree
 from sepset.kernels.structures import ACTIVE
@@ -33,7 +35,7 @@ class LikelihoodWeighting(Method, word="likelihood-weighting"):
     (0.71, True)
     """
 
-    advice = "The evidence is too unlikely for so few draws; use ImportanceSampling."
+    advice = "The evidence is too unlikely for so few draws; use ImportanceSampling or Gibbs."
 
     draws: int = 100_000
 
@@ -46,10 +48,15 @@ class LikelihoodWeighting(Method, word="likelihood-weighting"):
                 "Likelihood weighting draws from a Bayesian network's tables, and this model has "
                 "none. Use ImportanceSampling."
             )
+        nodes, apart = given.softmaxes, list[int]()
+        if nodes and has_wide_softmaxes(given):
+            apart = [child for child in given.softmaxes_behind() if child in given.observed]
+            given = given.lowered(slice(None), tabled=[])
         given = given.lowered(slice(None))
         packed, observed, whole = given.packed, given.observed, pose(given, wanted=slice(None))
         factors, variables = packed.graph.factors, len(packed.cardinalities)
         drawn = (factors["child"] >= 0) & ~np.isin(factors["child"], list(observed))
+        whole.query[ACTIVE, np.flatnonzero(np.isin(factors["child"], apart))] = False
         weighing = np.flatnonzero(~drawn & (whole.query[ACTIVE, : len(factors)] > 0))
         # With only their own tables, all the variables are barren, and are dropped in order.
         prior = Packed(packed.cardinalities, [g for g in packed.groups if g.conditional])
@@ -61,6 +68,9 @@ class LikelihoodWeighting(Method, word="likelihood-weighting"):
             states[list(observed)] = np.array(list(observed.values()), np.int32)[:, None]
             draw_forwards(packed, order, keys, states, first)
             weigh_draws(packed.log_graph, weighing, states, np.empty(count, np.int64), logs)
+            for child in apart:
+                assert nodes
+                logs += nodes.nodes[child].log_rows(states, nodes.parents[child])[observed[child]]
             return states, logs + packed.log_constant
 
         block = int(np.clip(_STATES_IN_A_BLOCK // max(variables, 1), 16, 8192))
@@ -69,4 +79,5 @@ class LikelihoodWeighting(Method, word="likelihood-weighting"):
 
         whole.query[ACTIVE, np.flatnonzero(drawn)] = False
         greatest = BucketTree(whole, _CELLS_FOR_THE_BOUND, budget, maximize=True).bound
+        greatest += greatest_log_chance(nodes, apart, observed) if nodes else 0.0
         return tally.estimate(whole.possible(), self.advice, greatest)

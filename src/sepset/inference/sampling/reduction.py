@@ -22,15 +22,19 @@ NO_BARREN = LogGraph(
 )
 
 
-def without_barren(given: Given) -> tuple[Given, LogGraph]:
-    """The question with each barren variable held at its first state; and their CPTs, in order."""
+def without_barren(given: Given, needed: Integers | None = None) -> tuple[Given, LogGraph]:
+    """The question with each barren variable held at its first state; and their CPTs, in order.
+
+    Those that are `needed` do not count as barren.
+    """
     given = given.lowered(slice(None))
     packed = given.packed
     # Posing would expand a weighted group's tables, and no Bayesian network has one.
     weighted = any(isinstance(group, WeightedGroup) for group in packed.groups)
     if weighted or not any(group.conditional for group in packed.groups):
         return given, NO_BARREN
-    forwards = pose(given).barren[::-1]
+    stages = packed.stages(pose(given, wanted=needed).barren[::-1])
+    forwards = np.concatenate([_NONE, *(factors for factors, _ in stages)])
     tables, records = packed.graph.factors[forwards], np.ones(len(forwards), LOG_FACTOR)
     for field in ("scope", "arity", "entry"):
         records[field] = tables[field]

@@ -144,7 +144,7 @@ class BucketTree:
 
 def lowered_within(given: Given, budget: Budget) -> Given:
     """The same with every gate lowered, unless the exact engine's tables would not fit."""
-    given = given.lowered(slice(None))
+    given = given.lowered(slice(None), memory=budget.memory)
     packed, factors = given.packed, sum(map(len, given.packed.groups))
     lists = _BYTES_FOR_A_FACTOR * factors + _BYTES_FOR_A_STATE * packed.state_starts.item(-1)
     advice = "use BeliefPropagation or DualDecomposition"

@@ -1,0 +1,1 @@
+"""Fitting logistic and softmax nodes by the log-linear objective."""
