@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from sepset.analysis.chunks import score_tagging
 from sepset.data.labels import labels_in
 from sepset.errors import DataError
+from sepset.estimators.seeds import seed_of
 from sepset.inference.graph_crf_batches import Batch
 from sepset.inference.methods import Method, Search
 from sepset.learning.graph_crf import fit
@@ -46,7 +47,7 @@ class GraphCRF(BaseEstimator):
         search: Search | str | None = None,
         engine: Method | str | None = None,
         warm_start: bool = False,
-        random_state: int | None = None,
+        random_state: Any = 0,
     ) -> None:
         self.pairwise, self.c1, self.c2 = pairwise, c1, c2
         self.all_possible_states = all_possible_states
@@ -65,7 +66,7 @@ class GraphCRF(BaseEstimator):
             start = graph_crf.GraphCRF(labels, pairwise=self.pairwise)
         options = {name: getattr(self, name) for name in ("c1", "c2", "all_possible_states")}
         self.model_: graph_crf.GraphCRF = fit(
-            start, rows, method=self.method, seed=self.random_state or 0, **options
+            start, rows, method=self.method, seed=seed_of(self.random_state), **options
         )
         self.classes_ = list(self.model_.hidden.states)
         self.n_iter_, self.converged_ = len(self.model_.trace) - 1, self.model_.converged
@@ -89,7 +90,7 @@ class GraphCRF(BaseEstimator):
 
     def _batch(self, X: Iterable[Any], method: object) -> Batch:
         check_is_fitted(self, "model_")
-        return Batch(self.model_, X, method, self.random_state or 0, None)
+        return Batch(self.model_, X, method, seed_of(self.random_state), None)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,7 @@
 """Training a CRF on graphs, through the objective that all log-linear models share."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from sepset.errors import DataError, ModelError, OptionError, TooLargeError, listing
@@ -10,13 +11,14 @@ from sepset.inference.methods import Budget
 from sepset.learning.graph_crf_design import Parameters, surrounded
 from sepset.learning.graph_crf_scaling import search_among
 from sepset.learning.log_linear.methods import (
+    ContrastiveDivergence,
     IterativeProportionalFitting,
     MomentMethod,
     PseudoLikelihood,
 )
 from sepset.learning.log_linear.optimum import bytes_for
 from sepset.learning.log_linear.solving import solve
-from sepset.learning.log_linear.task import Task
+from sepset.learning.log_linear.task import Part, Task
 from sepset.models.chain import Labeled
 from sepset.models.graph_crf import GraphCRF
 from sepset.models.graph_crf_examples import Examples
@@ -28,6 +30,7 @@ __all__ = ["fit"]
 _CELLS_IN_A_PART = 1 << 17
 _CELLS_FOR_A_WEIGHT = 16
 """Each part has a gradient of its own, and adding those up should not show."""
+_FACTORS_IN_A_BATCH, _MOST_CHAINS = 1 << 13, 64
 _OTHER_METHODS = "ss.MaximumLikelihood(engine=ss.BeliefPropagation()) or ss.PseudoLikelihood()"
 
 
@@ -80,7 +83,7 @@ def fit(
                 blocks = examples.blocks(size, cells)
                 parts = [parameters.part(examples[block], conditional) for block in blocks]
                 try:
-                    best = solve(Task(parts, weights, budget), way)
+                    best = solve(Task(parts, weights, budget), _suited(way, parts))
                     break
                 except TooLargeError:
                     # Examples that do not fit side by side may do so apart.
@@ -88,6 +91,14 @@ def fit(
                         raise
                     cells = 1
     return parameters.model(best.weights).trained(*best[1:])
+
+
+def _suited(method: MomentMethod, parts: list[Part]) -> MomentMethod:
+    """A large part is a batch in itself, so one chain on it has little noise."""
+    if not isinstance(method, ContrastiveDivergence) or method.batch_size:
+        return method
+    factors = max(part.tables.factors for part in parts)
+    return replace(method, batch_size=min(_FACTORS_IN_A_BATCH // factors + 1, _MOST_CHAINS))
 
 
 def _labeled(model: GraphCRF, rows: Iterable[Any]) -> Examples:

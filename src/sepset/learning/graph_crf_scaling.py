@@ -1,6 +1,6 @@
 """What the search must know of a CRF's features, so that their scale and offset do not slow it."""
 
-from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,74 +16,79 @@ _UNCERTAINTY = 0.3
 """A guess at 1 - p for the right label, near the optimum."""
 _MOST_WHITENED = 512
 _LEAST_FILL = 0.02
-"""A sparse attribute is whitened only if so many rows have it."""
+"""An attribute is whitened only if this share of the rows have it."""
 _CELLS_IN_A_BLOCK = 1 << 20
 _LEAST_GRAM_RATIO = 1e-10
 _LEAST_SINGULAR_VALUE = 1e-12
+_LEAST_RANGE = 1e-100
+
+
+class Scaling:
+    """The sizes of one sheet's attributes, each as a column. The Hessian is taken for X'X."""
+
+    def __init__(self, sheet: Sheet, c2: float) -> None:
+        self._features = features = sheet.features
+        self._share, self._ridge = _UNCERTAINTY / max(sheet.columns, 1), 2 * c2
+        self.rows, width = max(features.shape[0], 1), features.shape[1]
+        high = low = squares = self._filled = np.zeros(width)
+        if sparse.issparse(features) and features.nnz:
+            high, low = (each.toarray().ravel() for each in (features.max(0), features.min(0)))
+            squares = features.power(2).sum(axis=0)
+            self._filled = np.bincount(features.indices, minlength=width)
+        elif features.size:
+            high, low = features.max(axis=0), features.min(axis=0)
+            squares = np.einsum("ij,ij->j", features, features)
+            self._filled = np.count_nonzero(features, axis=0)
+        # A feature is zero at every label but its own, so zero is within its range.
+        used = (ranges := high.clip(min=0) - low.clip(max=0)) > _LEAST_RANGE
+        self.ranges = np.where(used, ranges, 1.0)[:, None]
+        self.offsets = np.divide(ranges, high - low, out=np.ones(width), where=high > low)
+        """How many times its own spread each attribute's values reach from zero."""
+        self.curvature = np.where(used, self._share * squares, 1.0)[:, None]
+        self._scale = 1 / np.sqrt(self.curvature + self._ridge)
+        self.nats = np.sqrt(self._share * self._filled.clip(min=1))[:, None] * self._scale
+
+    def whitened(self, table: Floats, transposed: bool) -> Floats:
+        """The product with B or B', where B' Hessian B is near the identity."""
+        (chosen, root), result = self._root, table * self._scale
+        result[chosen] = (root.T if transposed else root) @ table[chosen]
+        return np.asarray(result)
+
+    @cached_property
+    def _root(self) -> tuple[Any, Floats]:
+        chosen = np.argsort(-self._filled, kind="stable")[:_MOST_WHITENED]
+        chosen = np.sort(chosen[self._filled[chosen] > _LEAST_FILL * self.rows])
+        own = self._features if len(chosen) == len(self._filled) else self._features[:, chosen]
+        scale = self._scale[chosen, 0]
+        root = _inverse_root(own, np.sqrt(self._share) * scale, np.sqrt(self._ridge) * scale)
+        return chosen, scale[:, None] * root
 
 
 def search_among(parameters: Parameters, labels: Codes, c1: float, c2: float) -> Weights:
     """The weights to be found, for nodes with these labels."""
-    units, curvatures, roots, ranges = [], [], [], []
-    for sheet in parameters.sheets:
-        ranges.append(spread := _ranges(sheet.features)[:, None])
-        units.append(spread * max(sheet.features.shape[0], 1))
-        curvature, root = _inverse_root(sheet, spread[:, 0], 2 * c2)
-        curvatures.append(curvature[:, None])
-        roots.append(root)
+    sheets, joined = [Scaling(sheet, c2) for sheet in parameters.sheets], parameters.joined
 
-    def changed(vector: Floats, transposed: bool) -> Floats:
-        tables = zip(roots, parameters.split(vector), strict=True)
-        return parameters.joined([root(table, transposed) for root, table in tables])
+    def whitened(vector: Floats, transposed: bool) -> Floats:
+        tables = zip(sheets, parameters.split(vector), strict=True)
+        return joined([sheet.whitened(table, transposed) for sheet, table in tables])
 
     # Labels that no node shows start out alike, and only chance can tell them apart.
     unseen = (np.bincount(labels + 1, minlength=parameters.size + 1)[1:] == 0) & (labels.min() < 0)
-    hidden = [unseen / ranges[0], *(0 * each for each in ranges[1:])]
-    basis = Basis(lambda x: changed(x, False), lambda x: changed(x, True))
+    # Without whitening, an attribute far from zero can pass for a constant and leave a small gap.
+    strictness = [sheet.offsets.max(initial=1) if c1 else 1 for sheet in sheets]
     return Weights(
-        parameters.start, parameters.joined(units), parameters.joined(curvatures), c1, c2, basis,
-        parameters.joined(hidden),
-    )  # fmt: skip
+        parameters.start,
+        joined([s.rows * s.ranges / times for s, times in zip(sheets, strictness, strict=True)]),
+        joined([sheet.curvature for sheet in sheets]),
+        c1,
+        c2,
+        basis=Basis(lambda x: whitened(x, False), lambda x: whitened(x, True)),
+        nats=joined([sheet.nats for sheet in sheets]),
+        hidden=joined([unseen / sheets[0].ranges, *(0 * sheet.ranges for sheet in sheets[1:])]),
+    )
 
 
-def _ranges(features: Matrix) -> Floats:
-    """A feature is zero at every label but its own, so zero is within its range."""
-    if not features.shape[0] * features.shape[1]:
-        return np.ones(features.shape[1])
-    high, low = features.max(axis=0), features.min(axis=0)
-    if sparse.issparse(features):
-        high, low = high.toarray().ravel(), low.toarray().ravel()
-    spread = high.clip(min=0) - low.clip(max=0)
-    return np.where(spread > 1e-100, spread, 1.0)
-
-
-def _inverse_root(
-    sheet: Sheet, ranges: Floats, ridge: float
-) -> tuple[Floats, Callable[[Floats, bool], Floats]]:
-    """Each attribute's curvature; and the product with B or B', where B' Hessian B is near one."""
-    features, share = sheet.features, _UNCERTAINTY / max(sheet.columns, 1)
-    if sparse.issparse(features):
-        squares = features.power(2).sum(axis=0)
-        filled = np.bincount(features.indices, minlength=len(ranges))
-    else:
-        squares, filled = np.einsum("ij,ij->j", features, features), np.count_nonzero(features, 0)
-    curvature = np.where(squares > 1e-200, share * squares, 1.0)
-    chosen = np.argsort(-filled, kind="stable")[:_MOST_WHITENED]
-    chosen = np.sort(chosen[filled[chosen] > _LEAST_FILL * features.shape[0]])
-    scale = 1 / np.sqrt(curvature + ridge)
-    own = features if len(chosen) == len(ranges) else features[:, chosen]
-    inverse = _whitening(own, np.sqrt(share) * scale[chosen], np.sqrt(ridge) * scale[chosen])
-    inverse *= scale[chosen, None]
-
-    def product(table: Floats, transposed: bool) -> Floats:
-        result = table * scale[:, None]
-        result[chosen] = (inverse.T if transposed else inverse) @ table[chosen]
-        return result
-
-    return curvature, product
-
-
-def _whitening(features: Matrix, scale: Floats, ridge: Floats) -> Floats:
+def _inverse_root(features: Matrix, scale: Floats, ridge: Floats) -> Floats:
     """The inverse square root of X'X + diag(ridge)^2, where X is the features times `scale`."""
     if not len(scale):
         return np.empty((0, 0))
