@@ -1,20 +1,24 @@
 """Verbs for many rows at once. In each row, an empty cell is an unobserved variable."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from sepset.arrays import Flags
+from sepset.arrays import Flags, Floats
 from sepset.data.encoded import Encoded
 from sepset.data.encoded import encode as encode_rows
 from sepset.data.frames import Rows, decode_column
-from sepset.errors import DataError, ImpossibleEvidenceError, listing
+from sepset.errors import DataError, ImpossibleEvidenceError, TooLargeError, listing
 from sepset.inference.evidence import encode, impossible
 from sepset.inference.exact.batches import Batch
 from sepset.inference.exact.planning import allowed_bytes
-from sepset.inference.exact.problem import ZeroMass
+from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.inference.exact.sums import log_partition
 from sepset.inference.kinds import verb
+from sepset.inference.methods import Method
 from sepset.models.model import Model
+from sepset.options import Seed
 
 
 @verb
@@ -66,8 +70,19 @@ def impute(model: Model, rows: Rows, *, memory: float | None = None) -> pd.DataF
 
 
 @verb
-def log_likelihood(model: Model, rows: Rows, *, memory: float | None = None) -> pd.Series:
+def log_likelihood(
+    model: Model,
+    rows: Rows,
+    *,
+    method: Method | str | None = None,
+    seed: Seed = 0,
+    memory: float | None = None,
+) -> pd.Series:
     """log P(row) for each row, with empty cells summed out. An impossible row has -inf.
+
+    `method` estimates the log Z of a model that is too wide. The result's `attrs` say whether it is
+    `exact` and has `converged`, and give `log_z`, its `log_z_kind` and a `standard_error`. The rows
+    share that error, so it is also that of their mean.
 
     >>> from sepset.examples import sprinkler
     >>> log_likelihood(sprinkler(), pd.DataFrame({"cloudy": ["no", None]})).round(4).tolist()
@@ -76,12 +91,32 @@ def log_likelihood(model: Model, rows: Rows, *, memory: float | None = None) -> 
     batch, encoded = _batch(model, rows, memory)
     given = encode(model)
     try:
-        total = log_partition(given, batch.memory)
+        if method is None:
+            logs, attrs = _exact_logs(given, batch)
+        else:
+            from sepset.inference.likelihoods import estimated_logs
+
+            logs, attrs = estimated_logs(model.variables, given, batch, method, seed)
     except ZeroMass:
         raise impossible(model, given) from None
     # Rounding must not leave a probability above one.
-    logs = np.minimum(batch.log_masses() - total, 0.0)
-    return pd.Series(logs, encoded.index, name="log_likelihood")
+    result = pd.Series(np.minimum(logs, 0.0), encoded.index, name="log_likelihood")
+    result.attrs = attrs
+    return result
+
+
+def _exact_logs(given: Given, batch: Batch) -> tuple[Floats, dict[Any, Any]]:
+    try:
+        total = log_partition(given, batch.memory)
+        logs = batch.log_masses() - total
+    except TooLargeError as error:
+        raise TooLargeError(
+            f"{str(error).split('. ')[0].rstrip('.')}. Raise memory=, or for an estimate with its "
+            "error, pass method=AnnealedImportanceSampling() to log_likelihood."
+        ) from None
+    log_z = 0.0 if given.packed.directed else total + given.packed.log_constant
+    labels = {"exact": True, "converged": True, "standard_error": 0.0}
+    return logs, labels | {"log_z": log_z, "log_z_kind": "exact"}
 
 
 def _batch(
