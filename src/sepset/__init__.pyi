@@ -131,6 +131,7 @@ from .learning.log_linear.methods import (
 )
 from .learning.log_linear.methods import MaximumLikelihood as MaximumLikelihood
 from .learning.log_linear.methods import PseudoLikelihood as PseudoLikelihood
+from .learning.log_linear.pseudo_rows import pseudo_log_likelihood as pseudo_log_likelihood
 from .learning.parameters import fit as fit
 from .learning.parameters import update as update
 from .learning.penalized import LBFGS as LBFGS
@@ -144,6 +145,7 @@ from .learning.structure.bootstrap import edge_strength as edge_strength
 from .learning.structure.climbing import HillClimbing as HillClimbing
 from .learning.structure.exact import ExactSearch as ExactSearch
 from .learning.structure.ges import GES as GES
+from .learning.structure.markov import L1PseudoLikelihood as L1PseudoLikelihood
 from .learning.structure.order_search import OrderSearch as OrderSearch
 from .learning.structure.pc import PC as PC
 from .learning.structure.trees import ChowLiu as ChowLiu

@@ -1,11 +1,16 @@
 """How far a learned graph is from a known one."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sepset.errors import ModelError, listing
 from sepset.graphs.dag import DAG
 from sepset.graphs.graph import Edge
+from sepset.graphs.moral import Factored, moral_graph
 from sepset.graphs.pdag import PDAG, Network, directed_graph, equivalence_class
+from sepset.graphs.undirected import UndirectedGraph
+
+Compared = DAG | PDAG | UndirectedGraph | Network | Factored
 
 
 @dataclass(frozen=True)
@@ -31,13 +36,13 @@ class GraphComparison:
 
 
 def compare_graphs(
-    found: DAG | PDAG | Network, truth: DAG | PDAG | Network, *, equivalence: bool = True
+    found: Compared, truth: Compared, *, equivalence: bool = True
 ) -> GraphComparison:
     """Compare two graphs, or networks, over the same nodes.
 
     A DAG stands for its equivalence class, so that a direction which observation cannot tell is
     no error (Tsamardinos, Brown and Aliferis, 2006). With `equivalence=False` every arrow counts.
-    A PDAG is always taken as it is.
+    A PDAG is always taken as it is, and so is an undirected graph or model.
 
     >>> found, truth = DAG([("b", "a")], nodes=["c"]), DAG([("a", "b"), ("b", "c")])
     >>> comparison = compare_graphs(found, truth)
@@ -72,8 +77,12 @@ def compare_graphs(
     )
 
 
-def _compared_form(source: DAG | PDAG | Network, equivalence: bool) -> PDAG:
-    graph = directed_graph(source)
+def _compared_form(source: Compared, equivalence: bool) -> PDAG:
+    graph: Any = getattr(source, "graph", source)
+    if isinstance(graph, UndirectedGraph | Factored):
+        graph = moral_graph(graph)
+        return PDAG(undirected=graph.edges, nodes=graph.nodes)
+    graph = directed_graph(graph)
     if isinstance(graph, PDAG):
         return graph
     return equivalence_class(graph) if equivalence else PDAG(graph.edges, nodes=graph.nodes)

@@ -65,7 +65,7 @@ class Optimum(NamedTuple):
     """The largest difference of moments that the penalties do not account for."""
 
 
-class _Point(NamedTuple):
+class Point(NamedTuple):
     weights: Floats
     objective: float
     gradient: Floats
@@ -98,12 +98,12 @@ def minimize_penalized(
     array([3.])
     """
 
-    def at(weights: Floats) -> _Point:
+    def at(weights: Floats) -> Point:
         log_likelihood, gap = moments(weights)
         penalty = c2 * inner(weights, weights) + (c1 and c1 * np.abs(weights).sum())
-        return _Point(weights, float(penalty - log_likelihood), 2 * c2 * weights - gap)
+        return Point(weights, float(penalty - log_likelihood), 2 * c2 * weights - gap)
 
-    point, history = at(start), _History(scaling, options.history)
+    point, history = at(start), History(scaling, options.history)
     trace, converged = [point.objective], False
     with progress() as report:
         while not converged and len(trace) <= options.max_iter:
@@ -112,7 +112,7 @@ def minimize_penalized(
             if c1:
                 direction[(point.weights == 0) & (direction * slope >= 0)] = 0.0
             size = max(abs(point.objective), 1.0)
-            if (found := _searched(at, point, slope, direction, bool(c1), size)) is None:
+            if (found := searched(at, point, slope, direction, bool(c1), size)) is None:
                 if history.forget():
                     continue
                 converged = -inner(slope, direction) <= max(options.tol, _LEAST_TOLERANCE) * size
@@ -144,14 +144,14 @@ def least_slope(weights: Floats, gradient: Floats, c1: float | Floats) -> Floats
     return gradient + np.where(weights != 0, np.copysign(c1, weights), -gradient.clip(-c1, c1))
 
 
-def _searched(
-    at: Callable[[Floats], _Point],
-    point: _Point,
+def searched(
+    at: Callable[[Floats], Point],
+    point: Point,
     slope: Floats,
     direction: Floats,
     orthant: bool,
     size: float,
-) -> _Point | None:
+) -> Point | None:
     """Backtrack to a point that is enough lower. In an `orthant`, a weight stops at zero."""
     length, descent = 1.0, -inner(slope, direction)
     for _ in range(_MOST_TRIALS):
@@ -168,7 +168,7 @@ def _searched(
     return None
 
 
-class _History:
+class History:
     """The last few steps, and how the gradient changed along each.
 
     They only steer, so single precision does. Each is held at unit length, to stay in its range.
@@ -178,7 +178,7 @@ class _History:
         self._scaling, self._size = scaling, 1.0
         self._pairs = deque[tuple[Records, Records, float, float]](maxlen=length)
 
-    def add(self, before: _Point, after: _Point, orthant: bool) -> None:
+    def add(self, before: Point, after: Point, orthant: bool) -> None:
         step, change = after.weights - before.weights, after.gradient - before.gradient
         if orthant:
             # Weights that rest at zero are no part of the problem that is being solved.

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,8 @@ from sepset.data.frames import Rows
 from sepset.graphs.graph import Edge
 from sepset.learning.progress import progress
 from sepset.learning.scores import Score
-from sepset.learning.structure.learner import Learner
-from sepset.learning.structure.search import Search
+from sepset.learning.structure.learner import learner_for
+from sepset.learning.structure.search import StructureMethod
 from sepset.options import checked_count
 from sepset.variables import Names
 
@@ -22,7 +23,7 @@ def edge_strength(
     rows: Rows,
     resamples: int = 100,
     *,
-    method: Search | str = "order",
+    method: StructureMethod | str = "order",
     score: Score | str = "bic",
     required: Iterable[Edge] = (),
     forbidden: Iterable[Edge] = (),
@@ -46,7 +47,7 @@ def edge_strength(
     """
     random = np.random.default_rng(checked_count(seed, "seed", 0))
     checked_count(resamples, "resamples", 1)
-    learner = Learner(rows, method, score, required, forbidden, tiers, max_parents)
+    learner: Any = learner_for(rows, method, score, required, forbidden, tiers, max_parents)
     halves: Counter[Edge] = Counter()
     with progress() as report:
         for number in range(resamples):

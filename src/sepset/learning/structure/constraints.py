@@ -77,6 +77,23 @@ def checked_constraints(
     return Constraints(allowed, [tuple(sorted(each)) for each in parents], limit)
 
 
+def checked_links(
+    variables: Variables, required: Iterable[Edge], forbidden: Iterable[Edge]
+) -> tuple[Flags, Flags]:
+    """For an undirected graph, symmetric matrices of the pairs that are required, and allowed."""
+    needed, allowed = np.zeros((len(variables),) * 2, bool), ~np.eye(len(variables), dtype=bool)
+    for one, other in _edges(variables, forbidden, "forbidden"):
+        allowed[one, other] = allowed[other, one] = False
+    for one, other in _edges(variables, required, "required"):
+        if not allowed[one, other]:
+            raise OptionError(
+                f"The edge between {variables.at(one).name!r} and {variables.at(other).name!r} is "
+                f"required, but it is {'a loop' if one == other else 'forbidden'}. Drop the rule."
+            )
+        needed[one, other] = needed[other, one] = True
+    return needed, allowed
+
+
 def _levels(variables: Variables, tiers: Iterable[Names]) -> list[list[int]]:
     # A set has no order, and a mapping's keys alone are not what was meant.
     if isinstance(tiers, Set | Mapping) or not isinstance(tiers, Iterable):

@@ -21,8 +21,12 @@ class Task:
     random: np.random.Generator
 
 
-class Search(Option, ABC):
+class StructureMethod(Option):
     """A method of structure learning."""
+
+
+class Search(StructureMethod, ABC):
+    """One that gives a directed graph."""
 
     takes_gaps = False
     """Whether it reads rows with empty cells itself. Otherwise they are completed for it."""

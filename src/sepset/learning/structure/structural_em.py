@@ -51,7 +51,7 @@ def structural_em(
     """
     # The emptier a column is, the more slowly its table moves from one draw to the next.
     emptiest = max(np.average(codes < 0, weights=data.weights) for codes in data.codes)
-    copies, usual = _with_copies(data), max(round(_REFITS_IF_ALL_EMPTY * emptiest), 1)
+    copies, usual = with_copies(data), max(round(_REFITS_IF_ALL_EMPTY * emptiest), 1)
 
     def drawn(graph: DAG, completed: Encoded, refits: int = usual) -> Encoded:
         for _ in range(refits):
@@ -78,7 +78,7 @@ def structural_em(
     return pruned(graph, data, completed, score, required, random) if loose_search else graph
 
 
-def _with_copies(data: Encoded) -> Encoded:
+def with_copies(data: Encoded) -> Encoded:
     """The same rows, with each incomplete one in several copies that share its weight."""
     copies = min(_ENOUGH_ROWS // len(data.index), _MOST_COPIES)
     if copies < 2:

@@ -1,6 +1,7 @@
 """Learning a graph, and scoring one."""
 
 from collections.abc import Iterable
+from typing import Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -9,32 +10,54 @@ from sepset.data.frames import Rows
 from sepset.errors import DataError, ModelError, listing
 from sepset.graphs.dag import DAG
 from sepset.graphs.graph import Edge
+from sepset.graphs.undirected import UndirectedGraph
 from sepset.learning.counts import Counter
 from sepset.learning.scores import Score
-from sepset.learning.structure.learner import Learner
+from sepset.learning.structure.learner import learner_for
+from sepset.learning.structure.markov import L1PseudoLikelihood
 from sepset.learning.structure.scorer import Scorer
-from sepset.learning.structure.search import Search
+from sepset.learning.structure.search import Search, StructureMethod
 from sepset.models.bayesian import BayesianNetwork
 from sepset.options import checked_count, chosen
 from sepset.variables import Names
 
 
+class _Options(TypedDict, total=False):
+    score: Score | str
+    required: Iterable[Edge]
+    forbidden: Iterable[Edge]
+    tiers: Iterable[Names]
+    max_parents: int | None
+    seed: int
+
+
+@overload
 def learn_structure(
     rows: Rows,
     *,
-    method: Search | str = "order",
+    method: L1PseudoLikelihood | Literal["l1-pseudo-likelihood"],
+    **options: Unpack[_Options],
+) -> UndirectedGraph: ...
+@overload
+def learn_structure(
+    rows: Rows, *, method: Search | str = ..., **options: Unpack[_Options]
+) -> DAG: ...
+def learn_structure(
+    rows: Rows,
+    *,
+    method: StructureMethod | str = "order",
     score: Score | str = "bic",
     required: Iterable[Edge] = (),
     forbidden: Iterable[Edge] = (),
     tiers: Iterable[Names] = (),
     max_parents: int | None = None,
     seed: int = 0,
-) -> DAG:
+) -> DAG | UndirectedGraph:
     """A graph over the columns that scores well, or that `method` otherwise finds.
 
     `required` and `forbidden` are (parent, child) pairs, and no edge runs from one of the `tiers`
     to an earlier one. Rows with empty cells take part, through structural EM. The graph does not
-    depend on the order of the columns.
+    depend on the order of the columns. `L1PseudoLikelihood` gives an undirected graph.
 
     >>> from sepset import examples, sample
     >>> rows = sample(examples.student(), 5000, seed=0)
@@ -42,7 +65,7 @@ def learn_structure(
     ('difficulty', 'intelligence')
     """
     random = np.random.default_rng(checked_count(seed, "seed", 0))
-    learner = Learner(rows, method, score, required, forbidden, tiers, max_parents)
+    learner = learner_for(rows, method, score, required, forbidden, tiers, max_parents)
     return learner.learn(learner.data, random)
 
 
