@@ -88,6 +88,31 @@ def test_pseudo_likelihood_scores_the_nodes_with_known_neighbours():
     assert crf.trace[-1] == pytest.approx(total)
 
 
+@pytest.mark.parametrize(
+    ("method", "hidden"),
+    [
+        (ss.MaximumLikelihood(engine=ss.BeliefPropagation()), 0.2),
+        (ss.PseudoLikelihood(), 0.0),
+        (ss.ContrastiveDivergence(batch_size=2, max_iter=150, tol=0), 0.0),
+        (ss.ContrastiveDivergence(persistent=True, batch_size=2, max_iter=150, tol=0), 0.2),
+    ],
+    ids=["propagation", "pseudo", "contrastive", "persistent"],
+)
+def test_every_method_comes_near_the_greatest_likelihood(method, hidden):
+    rows = moved(oracle.random_rows(np.random.default_rng(6), 150, hidden), lambda x: 1e3 * x + 1e5)
+    start = ss.GraphCRF(oracle.LABELS, pairwise="potts")
+    exact, crf = ss.fit(start, rows), ss.fit(start, rows, method=method)
+    logs = [ss.log_likelihood(each, rows).sum() for each in (exact, crf)]
+    assert logs[1] == pytest.approx(logs[0], abs=1.0)
+
+
+def test_a_hub_that_is_never_labelled_ties_its_leaves():
+    graph = ss.FeatureGraph([["hub"], ["leaf"], ["leaf"]], [(0, 1), (0, 2)])
+    rows = [ss.Labeled(graph, [None, label, label]) for label in "ab" * 20]
+    crf = ss.fit(ss.GraphCRF(["a", "b", "x", "y"]), rows, c2=0.01)
+    assert ss.log_likelihood(crf, rows).to_numpy() == pytest.approx(np.log(0.5), abs=0.05)
+
+
 def moved(rows, change):
     """With a constant column, so that an offset changes nothing but the weights."""
 
