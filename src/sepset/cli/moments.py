@@ -28,6 +28,8 @@ class MomentWords:
         """`fit`, with its warning as one line in the command line's terms."""
         from sepset.learning.log_linear.methods import MomentMethod
 
+        if isinstance(model, ss.RestrictedBoltzmannMachine):
+            return self._fitted_machine(model, rows, word, seed)
         method: Any = chosen(word or "maximum-likelihood", MomentMethod, "method")
         if self.engine is not None:
             if not isinstance(method, ss.MaximumLikelihood):
@@ -37,6 +39,19 @@ class MomentWords:
         new = ss.fit(model, rows, method=method, tied=not self.untied, seed=seed, **penalties)
         if not new.converged:
             note("the fit had not converged; raise --max-iter, or add a penalty with --c2.")
+        return new
+
+    def _fitted_machine(self, model: Any, rows: "ss.Dataset", word: str | None, seed: int) -> Any:
+        if word not in (None, "contrastive-divergence") or self.c1 or self.engine or self.untied:
+            raise UsageError(
+                "A Boltzmann machine is fitted by contrastive-divergence, with --c2 and --max-iter."
+            )
+        if model.gaussian:
+            raise UsageError("Fit a Gaussian Boltzmann machine in Python, with sepset.fit.")
+        method = ss.ContrastiveDivergence(persistent=True, max_iter=self.max_iter)
+        new = ss.fit(model, rows, method=method, c2=self.c2, seed=seed)
+        if not new.converged:
+            note("the fit had not converged; raise --max-iter.")
         return new
 
 

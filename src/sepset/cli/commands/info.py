@@ -3,7 +3,9 @@
 import sepset as ss
 from sepset.cli.display import show_json, show_lines, show_table
 from sepset.cli.engine import computing
+from sepset.cli.messages import UsageError
 from sepset.cli.options import NO_CONDITIONS, AsJson, ConditionWords, ModelWord, Targets
+from sepset.cli.rbm import describe_machine
 from sepset.cli.spelling import spellings
 from sepset.cli.summary import counts, headline, kind
 from sepset.cli.words import open_model, parse_names
@@ -25,6 +27,11 @@ def info(
     Example: sepset info asia -e xray=yes
     """
     opened = open_model(model)
+    if isinstance(opened, ss.RestrictedBoltzmannMachine):
+        if targets or given != NO_CONDITIONS:
+            raise UsageError("For a Boltzmann machine, info takes no query; leave out its options.")
+        describe_machine(opened, as_json)
+        return
     names, conditions = parse_names(targets, opened.variables), given.parse(opened)
     with computing():
         try:
