@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -24,7 +24,7 @@ def test_scikit_learns_checks():
 
 
 def test_features_of_grey_pixels_classify_digits():
-    pipeline = make_pipeline(RBM(64, max_iter=30, tol=0), LogisticRegression(max_iter=500))
+    pipeline = make_pipeline(RBM(64, max_iter=30, tol=0), KNeighborsClassifier())
     assert pipeline.fit(GREY[::2], DIGITS[::2]).score(GREY[1::2], DIGITS[1::2]) > 0.85
 
 

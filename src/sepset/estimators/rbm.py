@@ -73,7 +73,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         rows = self._rows(X, reset=first)
         if first:
             self._seed, self._stream, self.n_iter_ = seed_of(self.random_state), None, 0
-        if self._stream is None:
+        if self._stream is None or self._stream.settings != (self._method(), self.c2):
             start = self._structure() if first else self.model_
             self._stream = Stream(start, self._method(), self.c2, self._seed)
         self._keep(self._stream.update(rows))

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sepset.arrays import Floats
-from sepset.kernels.compilation import inlined, kernel, subroutine, unsigned
+from sepset.kernels.compilation import inlined, subroutine, unsigned
 from sepset.kernels.lanes import LANES, fused, load, repeated, store, transposed
 from sepset.kernels.spins import Singles
 
@@ -135,15 +134,3 @@ def transpose(matrix: Singles, rows: int, columns: int, out: Singles) -> None:
                 a, b, c, d, e, f, g, h = transposed(square)
                 _store_four(out, to, out_step, (a, b, c, d))
                 _store_four(out, to + 4 * out_step, out_step, (e, f, g, h))
-
-
-@kernel
-def add_product(left: Floats, right: Floats, out: Floats) -> None:
-    """out += left @ right, in double precision and without padding."""
-    for row in range(len(left)):
-        sums = out[row]
-        for place in range(len(right)):
-            value, terms = left[row, place], right[place]
-            if value != 0:
-                for column in range(len(sums)):
-                    sums[unsigned(column)] += value * terms[unsigned(column)]

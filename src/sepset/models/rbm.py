@@ -19,8 +19,8 @@ from sepset.models.rbm_rows import UnitRows
 from sepset.models.training import Trainable
 from sepset.variables import Variable, Variables, first_repeat
 
-_GREATEST = 1e30
-"""Of a parameter, so that no sum overflows even in the samplers' single precision."""
+_GREATEST = 1e60
+"""Of a parameter, so that no energy overflows."""
 
 
 class RestrictedBoltzmannMachine(Model, Trainable):
@@ -74,7 +74,7 @@ class RestrictedBoltzmannMachine(Model, Trainable):
             hidden=unit_names(hidden, m, "hidden"),
         )
         if self.variances is not None and self.variances.min() < 1 / _GREATEST:
-            raise ModelError(f"variances must be positive, from 1e-30, not {self.variances.min()}.")
+            raise ModelError(f"variances must be positive, from 1e-60, not {self.variances.min()}.")
         if len({*self.visible, *self.hidden}) < n + m:
             raise ModelError(f"Two units are named {first_repeat(self.visible + self.hidden)!r}.")
 
@@ -196,5 +196,5 @@ def _for_each(values: ArrayLike | None, count: int, name: str) -> Floats:
 
 def _bounded(numbers: Floats, name: str) -> Floats:
     if not (fine := np.abs(numbers) <= _GREATEST).all():
-        raise ModelError(f"{name} must be finite and within 1e30, not {numbers[~fine][0]}.")
+        raise ModelError(f"{name} must be finite and within 1e60, not {numbers[~fine][0]}.")
     return numbers

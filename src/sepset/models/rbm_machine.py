@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Floats, frozen
-from sepset.resources import in_threads, stop_if_abandoned
+from sepset.arrays import Floats, Records
+from sepset.resources import one_blas_thread
 
-_TERMS_IN_A_TASK = 1 << 24
+_FEW_TERMS = 1 << 16
+"""So many take less time than setting BLAS's threads."""
 
 
 class Machine(NamedTuple):
@@ -61,20 +62,15 @@ class Machine(NamedTuple):
         return logs
 
 
-def affine(rows: Floats, weights: Floats, biases: Floats | float = 0.0) -> Floats:
-    """rows @ weights + biases. A row's result is the same whatever the threads and other rows."""
-    # Opening a file should not wait for Numba.
-    from sepset.kernels.rbm_products import add_product
-
-    left, right = frozen(np.asarray(rows, np.float64)), frozen(weights)
-    result, step = np.empty((len(left), right.shape[1])), 1 + _TERMS_IN_A_TASK // (right.size + 1)
-
-    def fill(first: int) -> None:
-        stop_if_abandoned()
-        result[first : first + step] = biases
-        add_product(left[first : first + step], right, result[first : first + step])
-
-    in_threads(fill, range(0, len(left), step))
+def affine(rows: Records, weights: Floats, biases: Floats | float = 0.0) -> Floats:
+    """rows @ weights + biases, in double precision, with digits that no thread count changes."""
+    left = np.ascontiguousarray(rows, np.float64)
+    if len(left) * weights.size <= _FEW_TERMS:
+        result: Floats = np.einsum("ri,ij->rj", left, weights)
+    else:
+        with one_blas_thread():
+            result = left @ weights
+    result += biases
     return result
 
 

@@ -9,7 +9,7 @@ from sepset.arrays import Floats, Integers, Records
 from sepset.errors import DataError, counted, listing
 from sepset.resources import in_threads, stop_if_abandoned
 
-_ROWS_IN_A_BLOCK = 512
+_MOST_ROWS_IN_A_BLOCK, _MOST_CELLS_IN_A_BLOCK = 1024, 1 << 20
 _GREATEST = 1e30
 
 
@@ -93,12 +93,12 @@ class UnitRows:
 
     def refuse(self, faults: Callable[[Floats], Any], advice: str) -> None:
         """Raise for the first cell that is flagged."""
-        for first in range(0, len(self), _ROWS_IN_A_BLOCK):
-            block = self.dense(slice(first, first + _ROWS_IN_A_BLOCK))
+        for rows in self.blocks():
+            block = self.dense(rows)
             if (flags := faults(block)).any():
                 row, unit = np.argwhere(flags)[0].tolist()
                 value = "empty" if np.isnan(block[row, unit]) else block[row, unit]
-                where = self.label(first + row)
+                where = self.label(rows.start + row)
                 raise DataError(f"{self.names[unit]!r} is {value} in row {where!r}. {advice}")
 
     def complete(self) -> Self:
@@ -111,6 +111,12 @@ class UnitRows:
 
     def label(self, row: int) -> object:
         return row if self.frame is None else self.frame.index[[row]].tolist()[0]
+
+    def blocks(self, count: int | None = None) -> list[slice]:
+        """Runs of the rows, or of so many, which are small even when dense."""
+        step = min(_MOST_ROWS_IN_A_BLOCK, 1 + _MOST_CELLS_IN_A_BLOCK // len(self.names))
+        total = len(self) if count is None else count
+        return [slice(first, min(first + step, total)) for first in range(0, total, step)]
 
     def dense(self, rows: slice | Integers = slice(None), kind: Any = np.float64) -> Records:
         """Some of the rows. They may be a view of the user's array."""
@@ -128,12 +134,11 @@ class UnitRows:
     ) -> Floats:
         result = np.empty(len(self) if columns is None else (len(self), len(columns)))
 
-        def fill(first: int) -> None:
+        def fill(rows: slice) -> None:
             stop_if_abandoned()
-            rows = slice(first, first + _ROWS_IN_A_BLOCK)
             result[rows] = work(self.dense(rows))
 
-        in_threads(fill, range(0, len(self), _ROWS_IN_A_BLOCK))
+        in_threads(fill, self.blocks())
         return result
 
     def like(self, result: Records, columns: Sequence[str] | None = None) -> Any:

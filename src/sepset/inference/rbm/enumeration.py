@@ -57,7 +57,7 @@ class Enumeration:
             self._gains = frozen(np.exp(shifts.T))
             self._runs = _runs(reaches[:, varying - 1] if varying else np.zeros(summed))
         states = min(_TERMS_IN_A_TASK // max(summed, 1), _MOST_STATES_IN_A_TASK)
-        self._step = max(1, states >> _MOST_VARYING)
+        self._step = max(1, states >> max(varying, 4))
         self._tasks = range(0, 1 << (self._listed - varying), self._step)
 
     def _task(self, first: int) -> tuple[Floats, Floats, Floats]:

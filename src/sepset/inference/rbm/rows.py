@@ -25,7 +25,7 @@ from sepset.inference.rbm.answers import (
     means_of,
     sampling,
 )
-from sepset.inference.rbm.enumeration import MOST_UNITS, Enumeration, enumerated_units
+from sepset.inference.rbm.enumeration import Enumeration, enumerated_units
 from sepset.inference.rbm.gaps import Gaps, index_of, labels, observed_rows
 from sepset.inference.rbm.posterior import conditioned, findings
 from sepset.inference.sampling.annealed import AnnealedImportanceSampling
@@ -35,6 +35,9 @@ from sepset.models.rbm_machine import Machine
 from sepset.models.rbm_rows import UnitRows
 from sepset.options import Seed, checked_flag
 from sepset.variables import Variable, unknown_variable
+
+_CHEAPER_THAN_ANNEALING = 22
+"""Units that can be enumerated."""
 
 
 def log_likelihood(
@@ -74,7 +77,8 @@ def log_probabilities(
     def weigh(machine: Machine, budget: Budget) -> Mass:
         if machine.weights.shape == model.weights.shape:
             return whole
-        return mass_of(machine, method if enumerated_units(machine) > MOST_UNITS else None, budget)
+        costly = enumerated_units(machine) > _CHEAPER_THAN_ANNEALING
+        return mass_of(machine, method if costly else None, budget)
 
     logs = rows.in_blocks(log_masses)
     gaps = Gaps(model, rows, np.flatnonzero(np.isnan(logs)))

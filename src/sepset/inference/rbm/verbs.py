@@ -64,10 +64,10 @@ def infer(
     work on a binary machine's factor graph.
     """
     way = None if method is None else chosen(method, Method, "method")
-    if likelihood or do or not (model.gaussian or isinstance(way, Sampling | None)):
+    if _stated(likelihood, do) or not (model.gaussian or isinstance(way, Sampling | None)):
         return posterior.infer(
-            model.factor_graph, evidence, targets=targets, likelihood=likelihood or None,
-            do=do or None, method=way, seed=seed, memory=memory,
+            model.factor_graph, evidence, targets=targets, likelihood=likelihood,
+            do=do, method=way, seed=seed, memory=memory,
         )  # fmt: skip
     names, budget = None if targets is None else as_names(targets), _budget(memory, seed)
     way = sampling(way, Gibbs, AnnealedImportanceSampling)
@@ -89,9 +89,9 @@ def sample(
 
     They are exact and independent, unless `method=Gibbs()` takes them from its chains.
     """
-    if likelihood or do:
+    if _stated(likelihood, do):
         return sample_lowered(
-            model.factor_graph, n, evidence=evidence, likelihood=likelihood or None, do=do or None,
+            model.factor_graph, n, evidence=evidence, likelihood=likelihood, do=do,
             method=method, seed=seed, memory=memory,
         )  # fmt: skip
     count, generator = checked_count(n, "n", 0), checked_generator(seed)
@@ -150,6 +150,11 @@ def block_gibbs(
     count, generator = checked_count(sweeps, "sweeps", 1), checked_generator(seed)
     ends = walked(layers_of(model.machine), model.standardized(starts.dense()), count, generator)
     return starts.like(model.restored(ends.astype(np.float64)), model.visible)
+
+
+def _stated(*arguments: object) -> bool:
+    """Whether any is more than None or an empty mapping."""
+    return not all(each is None or (isinstance(each, dict) and not each) for each in arguments)
 
 
 def _budget(memory: float | None, seed: Seed) -> Budget:

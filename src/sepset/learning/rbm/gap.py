@@ -20,8 +20,7 @@ from sepset.models.rbm_rows import UnitRows
 _SHARE_OF_THE_ROWS_SEEN = 0.01
 _LEAST_DRAWS, _MOST_DRAWS, _LEAST_WORK = 256, 16_384, 1_000_000
 _MOST_CHAINS, _DRAWS_FROM_A_CHAIN, _THIN = 1024, 4, 3
-_LEAST_BURN_IN, _STATES_FOR_A_DRAW = 16, 512
-_ROWS_IN_A_BLOCK = 2048
+_LEAST_BURN_IN, _STATES_FOR_A_DRAW, _BLOCKS_IN_A_CALL = 16, 512, 8
 
 
 def moment_gap(trainer: Trainer, rows: UnitRows, seen: int, decay: float) -> float:
@@ -29,7 +28,7 @@ def moment_gap(trainer: Trainer, rows: UnitRows, seen: int, decay: float) -> flo
     wanted = max(_SHARE_OF_THE_ROWS_SEEN * seen, _LEAST_WORK / sweep_work(trainer.layers, 1))
     count = int(np.clip(wanted, _LEAST_DRAWS, _MOST_DRAWS))
     order = visits(rows, epoch_length(rows), trainer.generator)[: 2 * count]
-    parts = np.array_split(order, -(-len(order) // _ROWS_IN_A_BLOCK))
+    parts = [order[some] for some in rows.blocks(len(order))]
     gaps = _moments(trainer, (trainer.completed(rows, part) for part in parts))
     gaps -= _moments(trainer, _draws(trainer, rows, order, count))
     visible, hidden = trainer.layers
@@ -59,8 +58,9 @@ def _draws(trainer: Trainer, rows: UnitRows, order: Integers, count: int) -> Ite
     model, generator = trainer.model(), trainer.generator
     if 2 ** enumerated_units(model.machine) <= _STATES_FOR_A_DRAW * count:
         enumeration = Enumeration(model.machine)
-        for first in range(0, count, 4 * _ROWS_IN_A_BLOCK):
-            drawn = enumeration.draws(min(4 * _ROWS_IN_A_BLOCK, count - first), generator)[0]
+        # Each call goes through the states again, so it takes several blocks.
+        for some in rows.blocks(-(-count // _BLOCKS_IN_A_CALL)):
+            drawn = enumeration.draws(_BLOCKS_IN_A_CALL * (some.stop - some.start), generator)[0]
             yield trainer.scales.standardized(model.restored(drawn))
         return
     chains = min(count // _DRAWS_FROM_A_CHAIN, _MOST_CHAINS)

@@ -11,8 +11,6 @@ from sepset.models.rbm import RestrictedBoltzmannMachine
 from sepset.models.rbm_machine import Machine, affine
 from sepset.models.rbm_rows import UnitRows
 
-_ROWS_IN_A_BLOCK = 2048
-
 
 class Scales(NamedTuple):
     """For each visible unit. Training takes Gaussian values as standard scores."""
@@ -28,8 +26,7 @@ class Scales(NamedTuple):
     @classmethod
     def of(cls, rows: UnitRows, gaussian: bool) -> "Scales":
         total = cls(gaussian, *np.zeros((3, len(rows.names))))
-        for first in range(0, len(rows), _ROWS_IN_A_BLOCK):
-            some = slice(first, first + _ROWS_IN_A_BLOCK)
+        for some in rows.blocks():
             values = rows.dense(some, np.float64 if gaussian else np.float32)
             weights = np.ones(len(values)) if rows.weights is None else rows.weights[some]
             total = total.pooled(_of_block(values, weights.astype(values.dtype), rows, gaussian))
@@ -45,7 +42,7 @@ class Scales(NamedTuple):
     @property
     def constant(self) -> Flags:
         """Whether a column has no spread but for rounding."""
-        rounding = np.maximum(1e-14 * np.abs(self.means), 1e-13)
+        rounding = np.maximum(1e-14 * np.abs(self.means), 1e-27)
         return (np.sqrt(self.squares / self.counts) <= rounding) & (self.least == 0)
 
     @property

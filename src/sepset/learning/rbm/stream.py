@@ -30,6 +30,10 @@ class Stream:
         self._model, self._generator, self._steps = structure, checked_generator(seed), 0
         self._trainer: Trainer | None = None
 
+    @property
+    def settings(self) -> tuple[ContrastiveDivergence, float]:
+        return self._method, self._c2
+
     def update(self, rows: Rows) -> RestrictedBoltzmannMachine:
         """The machine after one pass over these rows."""
         units, trainer = training_rows(self._model, rows), self._trainer
