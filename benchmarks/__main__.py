@@ -18,6 +18,7 @@ JOBS = {
     "em": "an iteration of EM with a tenth of the cells empty",
     "hmm": "Baum-Welch and Viterbi, beside hmmlearn",
     "crf": "training and tagging with chain CRFs, beside CRFsuite",
+    "rbm": "training restricted Boltzmann machines, beside scikit-learn: speed, likelihood, sizes",
     "sampling": "forward sampling",
     "reading": "reading the large BIF files",
     "xml_reading": "reading large XMLBIF and XDSL files",
