@@ -19,6 +19,7 @@ JOBS = {
     "hmm": "Baum-Welch and Viterbi, beside hmmlearn",
     "crf": "training and tagging with chain CRFs, beside CRFsuite",
     "rbm": "training restricted Boltzmann machines, beside scikit-learn: speed, likelihood, sizes",
+    "markov": "pseudo-likelihood beside scikit-learn, and learned Markov networks beside Chow-Liu",
     "sampling": "forward sampling",
     "reading": "reading the large BIF files",
     "xml_reading": "reading large XMLBIF and XDSL files",

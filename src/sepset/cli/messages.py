@@ -55,7 +55,10 @@ _HINTS = {
         f"{name}= takes one of": f"--{name} takes one of"
         for name in ("method", "score", "prior", "binning", "test", "engine")
     },
-    **{f"{name} must be a": f"--{name} must be a" for name in ("tabu", "restarts", "alpha")},
+    **{
+        f"{name} must be a": f"--{name} must be a"
+        for name in ("tabu", "restarts", "alpha", "penalty")
+    },
     ", or the object that it stands for, not": ", not",
     "NaiveBayes needs arguments: pass NaiveBayes(...)": "naive-bayes needs --target",
     "TreeAugmented needs arguments: pass TreeAugmented(...)": "tree-augmented needs --target",
@@ -66,6 +69,12 @@ _HINTS = {
         "--method pseudo-likelihood or contrastive-divergence, or --engine belief-propagation"
     ),
     "Use MaximumLikelihood.": "Use --method maximum-likelihood.",
+    "gamma, unless it is 0,": "--gamma, unless it is 0,",
+    "score= is for directed": "--score is for directed",
+    "tiers= is for directed": "--tier is for directed",
+    "max_parents= is for directed": "--max-parents is for directed",
+    "Raise --memory, or for an estimate with its error, pass method=AnnealedImportanceSampling() "
+    "to log_likelihood": "For an estimate, pass --method annealed-importance-sampling",
     "ess must be a number": "--ess must be a number",
     "needs max_parents of": "needs --max-parents of",
     "more than max_parents=": "more than --max-parents ",

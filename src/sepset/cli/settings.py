@@ -1,15 +1,12 @@
 """The options that tune one method of search."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
 from sepset.cli.messages import UsageError
 from sepset.options import WORDS
-
-if TYPE_CHECKING:
-    from sepset.learning.structure.search import Search
 
 
 @Parameter(name="*", group=Group("Settings of a method", sort_key=0))
@@ -36,22 +33,35 @@ class SettingWords:
     forest: Annotated[
         bool | None, Parameter(help="chow-liu: only the edges that raise the score.")
     ] = None
+    penalty: Annotated[
+        float | None,
+        Parameter(metavar="X", help="l1-pseudo-likelihood: from 0 to 1. Default: by the rows."),
+    ] = None
+    gamma: Annotated[
+        float | None,
+        Parameter(metavar="X", help="l1-pseudo-likelihood: more for fewer edges. Default: 0.5."),
+    ] = None
+    group: Annotated[
+        bool | None,
+        Parameter(
+            negative="--no-group", help="l1-pseudo-likelihood: penalise whole edges, the default."
+        ),
+    ] = None
 
-    def tune(self, search: Any) -> "Search":
+    def tune(self, search: Any) -> Any:
         """The method with the settings that were typed, which must be its own."""
         given = {name: value for name, value in asdict(self).items() if value is not None}
         for name in given:
             if not hasattr(search, name):
                 owner = next(word for word, option in WORDS.items() if _takes(option, name))
                 raise UsageError(f"--{name} is a setting of --method {owner}.")
-        tuned: Search = replace(search, **given)
-        return tuned
+        return replace(search, **given)
 
 
 NO_SETTINGS = SettingWords()
 
 
 def _takes(option: type, name: str) -> bool:
-    from sepset.learning.structure.search import Search
+    from sepset.learning.structure.search import StructureMethod
 
-    return issubclass(option, Search) and hasattr(option, name)
+    return issubclass(option, StructureMethod) and hasattr(option, name)

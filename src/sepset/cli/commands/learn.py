@@ -8,6 +8,7 @@ import sepset as ss
 from sepset.cli.display import show_json, show_lines, show_table
 from sepset.cli.engine import computing
 from sepset.cli.fitting import PriorWord, SampleSize, fit_document, fit_lines, fitted, parse_prior
+from sepset.cli.markov import fitted_markov, show_links
 from sepset.cli.messages import UsageError
 from sepset.cli.options import AsJson, Seed
 from sepset.cli.output import check_model_file
@@ -15,9 +16,10 @@ from sepset.cli.ranges import NO_RANGES, RangeWords
 from sepset.cli.rules import NO_RULES, Rules, RuleWords
 from sepset.cli.settings import NO_SETTINGS, SettingWords
 from sepset.cli.tables import USUAL_LAYOUT, Interventions, LayoutWords, TableWord, Weights
+from sepset.options import checked_from_zero
 
 if TYPE_CHECKING:
-    from sepset.learning.structure.search import Search
+    from sepset.learning.structure.search import StructureMethod
 
 
 def learn(
@@ -33,7 +35,8 @@ def learn(
         Parameter(
             metavar="WORD",
             help="order, the default; hill-climbing, ges, pc, exact-search or chow-liu. "
-            "With --target: tree-augmented, the default, or naive-bayes.",
+            "With --target: tree-augmented, the default, or naive-bayes. "
+            "For a Markov network: l1-pseudo-likelihood.",
         ),
     ] = None,
     target: Annotated[
@@ -47,6 +50,10 @@ def learn(
     ] = "bic",
     prior: PriorWord = None,
     ess: SampleSize = None,
+    c2: Annotated[
+        float | None,
+        Parameter(metavar="X", help="A Markov network's L2 penalty on its tables. Default: 1."),
+    ] = None,
     seed: Seed = 0,
     settings: SettingWords = NO_SETTINGS,
     rules: RuleWords = NO_RULES,
@@ -56,7 +63,7 @@ def learn(
     ranges: RangeWords = NO_RANGES,
     as_json: AsJson = False,
 ) -> None:
-    """Learn a Bayesian network from a table, which may have empty cells.
+    """Learn a Bayesian or Markov network from a table, which may have empty cells.
 
     Example: sepset learn patients.csv --drop id --bins 4 -o patients.sepset
     """
@@ -66,25 +73,41 @@ def learn(
     known = rules.parse(rows.columns)
     with computing():
         search, imagined = settings.tune(_search(method, target)), parse_prior(prior, ess)
+        _check_prior(search, imagined is not None, c2)
         graph = ss.learn_structure(rows, method=search, score=score, seed=seed, **known)
-        network = fitted(graph, rows, imagined, seed)
-        settled = _settled(network, rows, known)
+        if isinstance(graph, ss.UndirectedGraph):
+            network, undirected = fitted_markov(graph, rows, c2, seed), graph.edges
+        else:
+            network = fitted(graph, rows, imagined, seed)
+            undirected = _settled(network, rows, known).undirected
     if output is not None:
         ss.write(network, output)
     if as_json:
-        edges = {"edges": graph.edges, "undirected": settled.undirected}
+        edges = {"edges": graph.edges, "undirected": undirected}
         show_json(fit_document(network, rows, output) | edges)
+        return
+    if isinstance(graph, ss.UndirectedGraph):
+        show_links(graph)
     else:
-        _show_edges(graph, settled)
-        show_lines(*fit_lines(network, rows, output))
+        _show_edges(graph, set(undirected))
+    show_lines(*fit_lines(network, rows, output))
 
 
-def _search(method: str | None, target: str | None) -> "Search":
-    from sepset.learning.structure.learner import chosen_search
+def _check_prior(search: "StructureMethod", has_prior: bool, c2: float | None) -> None:
+    if not isinstance(search, ss.L1PseudoLikelihood):
+        if c2 is not None:
+            raise UsageError("--c2 is for the Markov network of --method l1-pseudo-likelihood.")
+    elif has_prior:
+        raise UsageError("A Markov network has no prior; --c2 keeps its weights small.")
+    checked_from_zero(c2 or 0, "c2")
+
+
+def _search(method: str | None, target: str | None) -> "StructureMethod":
+    from sepset.learning.structure.learner import chosen_method
 
     if method is None:
         method = "order" if target is None else "tree-augmented"
-    search = chosen_search(method, target)
+    search = chosen_method(method, target)
     if target is not None and not hasattr(search, "target"):
         raise UsageError(f"--method {method} treats all columns alike; leave out --target.")
     return search
@@ -98,8 +121,7 @@ def _settled(network: ss.FittedNetwork, rows: "ss.Dataset", rules: Rules) -> ss.
     return settled_directions(network, allowed, rows.intervened(list(network.variables)))
 
 
-def _show_edges(graph: ss.DAG, settled: ss.PDAG) -> None:
-    undirected = set(settled.undirected)
+def _show_edges(graph: ss.DAG, undirected: set[tuple[str, str]]) -> None:
     if graph.edges:
         rows = ([a, "--" if (a, b) in undirected else "->", b] for a, b in graph.edges)
         show_table(["parent", "", "child"], rows, ["bold", "cyan", "bold"])

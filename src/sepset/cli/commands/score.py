@@ -9,8 +9,8 @@ import sepset as ss
 from sepset.arrays import Floats
 from sepset.cli.display import show_json, show_table
 from sepset.cli.engine import computing
-from sepset.cli.messages import UsageError
-from sepset.cli.options import AsJson, ModelWord, Words
+from sepset.cli.messages import UsageError, note
+from sepset.cli.options import AsJson, ModelWord, Seed, Words
 from sepset.cli.tables import USUAL_LAYOUT, IgnoreUnknown, LayoutWords, TableWord, Weights
 from sepset.cli.words import open_model, parse_names, split_names
 
@@ -38,6 +38,14 @@ def score(
             name=["--target", "-t"], metavar="NAME", help="Add the accuracy of predicting this."
         ),
     ] = (),
+    method: Annotated[
+        str | None,
+        Parameter(
+            metavar="WORD",
+            help="For a model that is too wide, estimate log Z: annealed-importance-sampling.",
+        ),
+    ] = None,
+    seed: Seed = 0,
     layout: LayoutWords = USUAL_LAYOUT,
     weights: Weights = None,
     ignore_unknown: IgnoreUnknown = False,
@@ -57,9 +65,12 @@ def score(
     times = np.ones(len(data.index)) if data.weights is None else data.weights
     counted = times > 0
     with computing():
-        logs = ss.log_likelihood(opened, data).to_numpy()[counted]
+        found = ss.log_likelihood(opened, data, method=method, seed=seed)
         graph_scores = _graph_scores(opened, data, split_names(scores, ()))
         accuracy = {name: _accuracy(opened, data, times, name) for name in names}
+    logs, error = found.to_numpy()[counted], found.attrs["standard_error"]
+    if not found.attrs["converged"]:
+        note(f"{method} had not converged, so the log-likelihood may be far off.")
     total, impossible = float(logs @ times[counted]), int(np.isinf(logs).sum())
     mean = total / data.total_weight
     if as_json:
@@ -72,6 +83,7 @@ def score(
                 "scores": graph_scores,
                 "accuracy": accuracy,
             }
+            | ({} if method is None else found.attrs)
         )
         return
     rows = [
@@ -79,6 +91,8 @@ def score(
         *([["impossible rows", f"{impossible:,}"]] if impossible else []),
         ["log-likelihood", f"{total:,.2f}"],
         ["mean log-likelihood", f"{mean:.4f}"],
+        *([] if found.attrs["exact"] else [["approximate, by", str(method)]]),
+        *([["standard error of the mean", f"{error:.2g}"]] if error else []),
         *([f"{word} of the graph", f"{value:,.2f}"] for word, value in graph_scores.items()),
         *([f"accuracy on {name}", f"{share:.4f}"] for name, share in accuracy.items()),
     ]
