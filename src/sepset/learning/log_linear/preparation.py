@@ -51,7 +51,7 @@ def prepared(
     part = Part(tables, parameters, codes, weights)
     search = search_among(parameters, spread, weights.sum(), c1, c2)
     search = replace(search, hidden=_hidden(parameters, codes))
-    return parameters, Task([part], search, budget, data.variables)
+    return parameters, Task([part], search, budget, variables=data.variables)
 
 
 def search_among(

@@ -1,7 +1,7 @@
 """One fit of a log-linear model, in arrays, whatever the kind of model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -43,7 +43,7 @@ class Task:
     parts: Sequence[Part]
     weights: Weights
     budget: Budget
-    variables: Variables | None = None
+    variables: Variables | None = field(default=None, kw_only=True)
     """Those of a lone part, for messages."""
 
     def moments(self, of_cells: Callable[[Part], Moments]) -> Moments:
