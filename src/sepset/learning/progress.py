@@ -3,15 +3,24 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from time import monotonic
 
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_REPORTS = 0.1
 
+_within: ContextVar[Callable[[str], None] | None] = ContextVar("within", default=None)
+
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Yield a function that shows its text on standard error. The line is wiped at the end."""
+    """Yield a function that shows its text on standard error. The line is wiped at the end.
+
+    A job within another adds its text to the other's line.
+    """
+    if shared := _within.get():
+        yield shared
+        return
     if sys.stderr is None or not sys.stderr.isatty():
         yield lambda text: None
         return
@@ -20,9 +29,13 @@ def progress() -> Iterator[Callable[[str], None]]:
     from rich.text import Text
 
     line = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
-    due = monotonic() + _QUIET_SECONDS
+    due, last = monotonic() + _QUIET_SECONDS, ""
 
     def report(text: str) -> None:
+        nonlocal last
+        show(last := text)
+
+    def show(text: str) -> None:
         nonlocal due
         if monotonic() >= due:
             due = monotonic() + _SECONDS_BETWEEN_REPORTS
@@ -31,7 +44,9 @@ def progress() -> Iterator[Callable[[str], None]]:
             line.console.show_cursor()
             line.update(Text(text), refresh=True)
 
+    token = _within.set(lambda text: show(f"{last}. {text}" if last else text))
     try:
         yield report
     finally:
+        _within.reset(token)
         line.stop()
