@@ -71,6 +71,23 @@ def test_samplers_without_tables_are_within_their_errors(seed, method, untabled)
         assert abs(found.log_z - exact.log_z) <= 5 * found.log_z_error + 1e-9
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_methods_that_eliminate_take_tables_in_logs(seed, untabled):
+    net, twin = mixed_networks(seed)
+    asked = question(twin, seed)
+    exact, bounded = ss.infer(twin, **asked), ss.infer(net, method=ss.MiniBuckets(), **asked)
+    drawn = ss.infer(net, method=ss.ImportanceSampling(20_000), **asked)
+    assert [bounded.log_z, drawn.log_z] == pytest.approx([exact.log_z] * 2, abs=1e-6)
+    for name in net.variables:
+        assert np.allclose(drawn[name], exact[name], atol=0.02)
+
+
+def test_belief_propagation_is_exact_on_one_family():
+    net = belief_network(9, 1)
+    found, exact = (ss.infer(net, {"b0": 1}, method=m) for m in (ss.BeliefPropagation(), None))
+    assert [found["a0"][1], found.log_z] == pytest.approx([exact["a0"][1], exact.log_z], abs=1e-5)
+
+
 def test_gibbs_takes_weights_too_large_for_their_exps(untabled):
     a, b, c, d = binary("a", "b", "c", "d")
     roots = [ss.Logistic(each, []) for each in (a, b, c)]
@@ -153,6 +170,7 @@ def test_a_barren_node_costs_nothing_until_it_is_read():
     assert ss.infer(net, method=ss.ImportanceSampling(1000)).converged
     with pytest.raises(ss.TooLargeError, match="199 unobserved parents of the Logistic of 'b0'"):
         found["b0"]
+    assert "too large" in repr(ss.infer(ss.BayesianNetwork(net.conditionals[::-1])))
 
 
 def test_the_memory_allowed_bounds_the_tables():

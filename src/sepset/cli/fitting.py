@@ -1,6 +1,6 @@
 """What `learn` and `fit` share: the prior, the fit, and the account of it."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -39,12 +39,14 @@ def fitted(
     prior: "Prior | None",
     seed: int,
     method: str = "em",
+    **penalties: Any,
 ) -> ss.FittedNetwork:
     """`fit`, with its warning as one line in the command line's terms."""
-    network = ss.fit(structure, rows, prior=prior, method=method, seed=seed)
+    network = ss.fit(structure, rows, prior=prior, method=method, seed=seed, **penalties)
     if not network.converged:
+        way = "EM" if network.moment_gap is None else "the fit"
         note(
-            f"EM had not converged after {counted(len(network.trace), 'iteration')}; "
+            f"{way} had not converged after {counted(len(network.trace), 'iteration')}; "
             "'sepset fit' on the result goes on from there."
         )
     return network
@@ -59,13 +61,13 @@ def fit_document(network: "Fitted", rows: "ss.Dataset", output: str | None) -> d
         "rows": len(rows),
         "iterations": len(network.trace),
         "converged": network.converged,
-        **({} if isinstance(network, ss.FittedNetwork) else {"moment_gap": network.moment_gap}),
+        **({} if network.moment_gap is None else {"moment_gap": network.moment_gap}),
     }
 
 
 def fit_lines(network: "Fitted", rows: "ss.Dataset", output: str | None) -> list[str]:
     """The same for a reader."""
-    if not isinstance(network, ss.FittedNetwork):
+    if network.moment_gap is not None:
         way = f"to a moment gap of {network.moment_gap:.2g}"
     elif network.trace:
         way = f"by {counted(len(network.trace), 'iteration')} of EM"

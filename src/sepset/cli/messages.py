@@ -13,6 +13,9 @@ _HINTS = {
         "pass --approximate 10 to 'sepset query' or 'sepset map'"
     ),
     "Try method=Approximate(), with more seconds if need be": "Give --approximate more seconds",
+    "pass method=Gibbs() to infer or sample, or method=LikelihoodWeighting() to infer": (
+        "pass --approximate 10 to 'sepset query'"
+    ),
     "Raise memory=, or": "Raise --memory, or",
     "do= needs a Bayesian network": "--do needs a Bayesian network",
     "is set by do= but": "is set by --do but",

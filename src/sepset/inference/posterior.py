@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from sepset.arrays import Floats
-from sepset.errors import EvidenceError, UnknownNameError, listing
+from sepset.errors import EvidenceError, TooLargeError, UnknownNameError, listing
 from sepset.factors.factor import Factor
 from sepset.inference.evidence import Likelihoods, encode, impossible
 from sepset.inference.exact import sums
@@ -208,10 +208,16 @@ class Posterior(Mapping[str, Marginal]):
     def __repr__(self) -> str:
         names = list(islice(self, _LINES_SHOWN))
         width = max(map(len, names), default=0)
-        lines = [f"  {name:{width}}  {self[name].summary()}" for name in names]
+        lines = [f"  {name:{width}}  {self._summary(name)}" for name in names]
         if len(self) > len(names):
             lines.append(f"  ... and {len(self) - len(names):,} more")
         return "\n".join([f"Posterior ({self._heading()})", *lines])
+
+    def _summary(self, name: str) -> str:
+        try:
+            return self[name].summary()
+        except TooLargeError:
+            return "too large to compute exactly"
 
     def _heading(self) -> str:
         return f"exact, log Z = {self.log_z:.6g}"

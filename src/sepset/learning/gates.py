@@ -19,6 +19,7 @@ from sepset.learning.incomplete import row_log_likelihoods
 from sepset.learning.informative import barren_cells
 from sepset.learning.noisy import NoisySteps, free_entries, positive_rows
 from sepset.learning.priors import GivenCounts
+from sepset.learning.progress import progress
 from sepset.learning.softmax.complete import regressions
 from sepset.learning.softmax.incomplete import fit_with_gaps
 from sepset.models.bayesian import BayesianNetwork, Conditional
@@ -72,7 +73,9 @@ def fit_with_gates(network: BayesianNetwork, data: Encoded, fitter: TableFitter)
             converged &= outcome.converged
     unsettled = []
     seen = (gate for gate in apart if isinstance(gate, Softmax))
-    for some, best in regressions(seen, data, counting, fitter):
+    with progress() as report:
+        found = regressions(seen, data, counting, fitter, report)
+    for some, best in found:
         nodes += some
         traces.append([-objective for objective in best.trace])
         gaps.append(best.moment_gap)

@@ -1,5 +1,6 @@
 """`sepset fit`: new tables for a network."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -57,17 +58,19 @@ def fit(
     check_model_file(output)
     opened = open_model(model)
     if isinstance(opened, ss.BayesianNetwork):
-        if moments != NO_MOMENT_WORDS:
+        weighted = any(isinstance(gate, ss.Softmax) for gate in opened.gates)
+        if (replace(moments, c1=None, c2=None) if weighted else moments) != NO_MOMENT_WORDS:
             raise UsageError(
                 "--c1, --c2, --engine, --max-iter and --untied are for undirected models, and "
-                f"{model!r} is a Bayesian network."
+                f"{model!r} is a Bayesian network. Only its softmax nodes take --c1 and --c2."
             )
     elif prior is not None or ess is not None:
         raise UsageError("An undirected model has no prior; --c2 keeps its weights small.")
     rows = layout.read(table, weights, interventions, ignore_unknown)
     with computing():
         if isinstance(opened, ss.BayesianNetwork):
-            network = fitted(opened, rows, parse_prior(prior, ess), seed, method or "em")
+            dirichlet = parse_prior(prior, ess)
+            network = fitted(opened, rows, dirichlet, seed, method or "em", **moments.penalties)
         else:
             network = moments.fitted(opened, rows, method, seed)
     ss.write(network, output)

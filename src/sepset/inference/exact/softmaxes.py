@@ -15,7 +15,7 @@ from sepset.resources import readable_bytes, seconds_left
 
 # The logs, the probabilities, and the copies that making and packing them take.
 _BYTES_FOR_A_CELL = 48
-_CELLS_IN_A_SECOND = 5e6
+_CELLS_IN_A_SECOND, _MOST_CELLS = 5e6, 2.0**40
 
 
 class Softmaxes:
@@ -46,7 +46,7 @@ class Softmaxes:
 
     @staticmethod
     def most_cells(memory: float) -> float:
-        return min(memory / _BYTES_FOR_A_CELL, _CELLS_IN_A_SECOND * seconds_left())
+        return min(memory / _BYTES_FOR_A_CELL, _MOST_CELLS, _CELLS_IN_A_SECOND * seconds_left())
 
     def tables(
         self, children: list[int], observed: Mapping[int, int], memory: float
@@ -84,7 +84,7 @@ class Softmaxes:
             f"{type(node).__name__} of {node.child.name!r}. All such tables would take "
             f"{readable_bytes(_BYTES_FOR_A_CELL * cells)}, and the memory allowed is "
             f"{readable_bytes(memory)}. Observe more parents; or pass method=Gibbs() to infer or "
-            "sample, or method=LikelihoodWeighting() to infer, which make no table."
+            "sample, or method=LikelihoodWeighting() to infer."
         )
 
     @cached_property

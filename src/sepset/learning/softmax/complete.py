@@ -1,6 +1,6 @@
 """Softmax nodes whose families are seen wherever they count: logistic regressions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from math import prod
 
 import numpy as np
@@ -19,16 +19,23 @@ _FIRST_ITERATIONS = 12
 
 
 def regressions(
-    nodes: Iterable[Softmax], data: Encoded, counting: Flags, fitter: TableFitter
-) -> Iterator[tuple[list[Softmax], Optimum]]:
+    nodes: Iterable[Softmax],
+    data: Encoded,
+    counting: Flags,
+    fitter: TableFitter,
+    report: Callable[[str], None],
+) -> list[tuple[list[Softmax], Optimum]]:
     """The fitted nodes, some at a time. `counting` flags the cells that count for their node."""
+    found = []
     for layer in in_layers(nodes):
         size = max(1, _CELLS_IN_A_LAYER // max(data.codes.shape[1] * layer[0].shape[-1], 1))
         for first in range(0, len(layer), size):
+            report(f"The weights of {layer[first].child.name!r}")
             with one_blas_thread():
                 some, counts = _counted(layer[first : first + size], data, counting, fitter)
                 best = _optimum(some, counts, fitter)
-            yield some.with_weights(best.weights), best
+            found.append((some.with_weights(best.weights), best))
+    return found
 
 
 def _counted(
