@@ -158,6 +158,28 @@ def test_a_hidden_layer_learns_and_the_seed_breaks_its_symmetry():
     assert fitted != ss.fit(blank, rows, method=once, seed=1)
 
 
+def test_every_e_step_climbs_a_hidden_layer_alike(monkeypatch):
+    net = belief_network(1, 3, 5)
+    top = ss.CPT(net.variables["a0"], [], [0.3, 0.7])
+    last = ss.CPT(net.variables["c4"], [net.variables["b0"]], [[1, 0], [0.5, 0.5]])
+    net = net.replace(top, last)
+    rows = with_gaps(ss.sample(net, 200, seed=0).iloc[:, 4:], 0.4)
+    rows["set"] = np.where(rows["c0"].notna() & (rows.index % 3 == 0), "c0", None)
+    data = ss.Dataset(rows.assign(w=rows.index % 4), weights="w", interventions="set")
+
+    def trace():
+        return ss.fit(net, data, method=ss.MaximumLikelihood(max_iter=2, tol=0), c2=1).trace
+
+    monkeypatch.setattr("sepset.learning.softmax.steps._ITERATIONS_IN_A_STEP", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(gaps, "NetworkSteps", None)
+        by_products = trace()
+    monkeypatch.setattr(gaps.LatentStates, "suits", lambda *_: False)
+    assert trace()[0] == pytest.approx(by_products[0])
+    monkeypatch.setattr("sepset.learning.softmax.incomplete.cheaper_way", gaps._InCompletions)
+    assert trace() == pytest.approx(by_products)
+
+
 def test_hidden_units_between_many_inputs_and_an_output_learn_an_exclusive_or():
     net = belief_network(30, 3, 1, scale=0)
     rows = ss.sample(net, 400, seed=0).iloc[:, :30].astype(int)

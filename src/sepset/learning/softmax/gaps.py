@@ -19,6 +19,8 @@ from sepset.graphs.dag import DAG
 from sepset.learning.fitter import TableFitter
 from sepset.learning.incomplete import NetworkSteps
 from sepset.learning.informative import barren_cells
+from sepset.learning.log_linear.likelihood import Counts
+from sepset.learning.softmax.latent import LatentStates
 from sepset.learning.softmax.layers import Layer, distinct_columns
 from sepset.learning.tables import Tables
 from sepset.resources import readable_bytes
@@ -65,7 +67,7 @@ def cheaper_way(
 
 
 class _InTables:
-    """By elimination. The parents that every row fills become one variable, a node's context."""
+    """By tables, in which the parents that every row fills are one variable: the context."""
 
     def __init__(
         self, tables: Tables, layers: list[list[Softmax]], data: Encoded, fitter: TableFitter
@@ -96,11 +98,15 @@ class _InTables:
         graph = DAG([(parent, name) for name in parents for parent in parents[name]], wider)
         flags = None if flags is None else np.pad(flags, [(0, len(contexts)), (0, 0)])
         rows = replace(data, variables=wider, codes=np.vstack(columns), intervened=flags)
-        prior, memory = np.zeros(len(self._sources)), fitter.memory
-        self._steps = NetworkSteps(Tables(wider, graph, memory), rows, prior, None, memory)
+        tables, barren = Tables(wider, graph, fitter.memory), barren_cells(graph, rows)
+        if LatentStates.suits(tables, rows, barren, fitter.memory):
+            self._expect: Counts = LatentStates(tables, rows, barren).expect
+        else:
+            steps = NetworkSteps(tables, rows, np.zeros(tables.size), None, fitter.memory)
+            self._expect = lambda logs: steps.expect(linear_entries(logs))
 
     def expect(self, logs: Floats) -> tuple[Floats, float]:
-        counts, log_likelihood = self._steps.expect(linear_entries(logs[self._sources]))
+        counts, log_likelihood = self._expect(logs[self._sources])
         return np.bincount(self._sources, counts, len(logs)).astype(float), log_likelihood
 
 
