@@ -42,7 +42,9 @@ def fitted(
     **penalties: Any,
 ) -> ss.FittedNetwork:
     """`fit`, with its warning as one line in the command line's terms."""
-    network = ss.fit(structure, rows, prior=prior, method=method, seed=seed, **penalties)
+    network: ss.FittedNetwork = ss.fit(
+        structure, rows, prior=prior, method=method, seed=seed, **penalties
+    )
     if not network.converged:
         way = "EM" if network.moment_gap is None else "the fit"
         note(
