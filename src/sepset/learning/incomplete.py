@@ -139,7 +139,7 @@ def _merged(data: Encoded, wanted: Flags) -> Encoded:
 
 def with_columns(data: Encoded, variables: Variables) -> Encoded:
     """The rows with a column for each of these variables, in order: empty where they had none."""
-    if data.variables.ordered != variables.ordered:
+    if data.variables is not variables and data.variables.ordered != variables.ordered:
         shape = len(variables), data.codes.shape[1]
         codes = np.full(shape, -1, code_type(variables.cardinalities.max()))
         flags = None if data.intervened is None else np.zeros(shape, bool)

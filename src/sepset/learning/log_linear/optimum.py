@@ -1,6 +1,8 @@
 """The penalised objective, and its least point by SciPy's L-BFGS-B."""
 
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +16,8 @@ from sepset.resources import one_blas_thread
 
 _HISTORY = 20
 _MOST_RUNS = 4
+_PATIENCE, _LEAST_GAIN = 8, 1e-5
+"""So many unreliable evaluations must gain this share of the objective."""
 
 
 class Basis(NamedTuple):
@@ -75,8 +79,16 @@ class Point(NamedTuple):
     moment_gap: float
 
 
-def quasi_newton(moments: Moments, weights: Weights, max_iter: int, tol: float) -> Optimum:
+def quasi_newton(
+    moments: Moments,
+    weights: Weights,
+    max_iter: int,
+    tol: float,
+    reliable: Callable[[], bool] = lambda: True,
+) -> Optimum:
     """Search until the moment gap is at most `tol`. The caller warns if it has not converged.
+
+    While the moments are not `reliable`, it also stops once they have ceased to lead anywhere.
 
     >>> def coin(w):  # three heads in four
     ...     return 3 * w[0] - 4 * np.logaddexp(0, w[0]), 3 - 4 / (1 + np.exp(-w))
@@ -84,13 +96,17 @@ def quasi_newton(moments: Moments, weights: Weights, max_iter: int, tol: float) 
     >>> np.exp(best.weights).round(10), best.converged
     (array([3.]), True)
     """
-    with one_blas_thread(), progress() as report:
-        search = _Search(moments, weights, max_iter, tol, report)
+    with one_blas_thread(), progress() as report, suppress(_Lost):
+        search = _Search(moments, weights, max_iter, tol, reliable, report)
         for run in range(_MOST_RUNS):
             if search.done or not search.run(by_slopes=run % 2 == 1):
                 break
     best = search.best
     return Optimum(best.weights, search.trace, best.moment_gap <= tol, best.moment_gap)
+
+
+class _Lost(Exception):
+    pass
 
 
 class _Search:
@@ -100,10 +116,12 @@ class _Search:
         weights: Weights,
         max_iter: int,
         tol: float,
+        reliable: Callable[[], bool],
         report: Callable[[str], None],
     ) -> None:
         self._moments, self._weights, self._report = moments, weights, report
-        self._max_iter, self._tol = max_iter, tol
+        self._max_iter, self._tol, self._reliable = max_iter, tol, reliable
+        self._recent = deque[float](maxlen=_PATIENCE)
         self._signed = bool(np.any(weights.c1))
         start = weights.least_norm(weights.start)
         self.best = self._last = weights.point(start, *moments(start))
@@ -112,6 +130,13 @@ class _Search:
     @property
     def done(self) -> bool:
         return self.best.moment_gap <= self._tol or len(self.trace) > self._max_iter
+
+    def _point(self, weights: Floats) -> Point:
+        self._recent.append(objective := self.best.objective)
+        stuck = self._recent[0] - objective <= _LEAST_GAIN * abs(objective)
+        if stuck and len(self._recent) == _PATIENCE and not self._reliable():
+            raise _Lost
+        return self._weights.point(weights, *self._moments(weights))
 
     def run(self, by_slopes: bool) -> bool:
         """Go on from the best point until SciPy gains nothing; False if another run cannot help.
@@ -134,7 +159,7 @@ class _Search:
             if np.array_equal(weights, first.weights):
                 point = first
             else:
-                point = self._weights.point(weights, *self._moments(weights))
+                point = self._point(weights)
             self._last, slope = point, point.gradient
             if by_slopes:
                 value = (slope + first.gradient) @ (weights - first.weights) / 2

@@ -101,7 +101,9 @@ def _by_engine(method: MaximumLikelihood, engine: Engine, task: Task) -> Optimum
 
     def run(weights: Weights) -> Optimum:
         if engine.has_objective:
-            best = quasi_newton(moments, weights, *limits(method, weights, loose=True))
+            best = quasi_newton(
+                moments, weights, *limits(method, weights, loose=True), lambda: engine.converged
+            )
         else:
             tol = stochastic.TOLERANCE if method.tol is None else method.tol
             schedule = stochastic.Schedule(method.max_iter or _MOST_STEPS, tol, _LEAST_STEPS)
