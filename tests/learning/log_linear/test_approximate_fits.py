@@ -145,3 +145,10 @@ def test_contrastive_divergence_follows_its_seed_and_says_when_it_stopped_early(
         one, same, other = (ss.fit(network(0), rows, method=method, seed=s) for s in (1, 1, 2))
     assert one == same != other
     assert not one.converged
+
+
+def test_a_constant_column_changes_nothing():
+    rows = ss.sample(network(0, [[A, B], [B, C]]), 2000, seed=0).assign(same="yes")
+    graph = ss.UndirectedGraph([("a", "b"), ("b", "c"), ("same", "a"), ("c", "same")])
+    fitted = ss.fit(graph, rows, method="contrastive-divergence", c2=1)
+    assert ss.kl_divergence(ss.fit(graph, rows, c2=1), fitted) < 1e-3

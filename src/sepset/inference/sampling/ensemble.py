@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sepset.arrays import Codes, Integers, frozen
+from sepset.arrays import Codes, Integers, frozen, starts
 from sepset.inference.conditioned import Conditioned
 from sepset.inference.methods import Budget, nothing_possible
 from sepset.inference.sampling.chains import Chains, Sweeps
@@ -32,7 +32,7 @@ class Ensemble:
         return Sweeps(self._first, self._budget, block_cells=Gibbs.block_cells)
 
     def advance(self, model: Conditioned, states: Integers, sweeps: int) -> None:
-        if spins := Spins.of(model, STRONGEST):
+        if spins := Spins.of(_as_binary(model), STRONGEST):
             advance_states(spins, states, sweeps, self._words)
             return
         chains = self._chains(model, states)
@@ -75,3 +75,14 @@ class Ensemble:
         chains = Chains(self._plan, states, int(self._random.integers(2**63)))
         chains.graph = reduced(model.log_graph(), self._budget).graph
         return chains
+
+
+def _as_binary(model: Conditioned) -> Conditioned:
+    """A variable of one state gets a second that is impossible; unless others have more."""
+    if model.cardinalities.max() > 2 or not (lone := model.cardinalities == 1).any():
+        return model
+    sizes, logs = (
+        model.cardinalities + lone,
+        np.insert(model.log_potentials, model.state_starts[1:][lone], -np.inf),
+    )
+    return model._replace(cardinalities=sizes, state_starts=starts(sizes), log_potentials=logs)

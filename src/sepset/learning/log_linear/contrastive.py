@@ -18,6 +18,7 @@ from sepset.learning.log_linear.stochastic import (
     Schedule,
     stochastic_descent,
 )
+from sepset.learning.log_linear.tables import Tables
 from sepset.learning.log_linear.task import Part, Task
 from sepset.learning.penalized import Optimum
 
@@ -59,6 +60,8 @@ class _Contrast:
         random: np.random.Generator,
     ) -> None:
         tables, _, codes, weights = self._part = part
+        # One constant column would otherwise keep a binary model from the quickest sweeps.
+        self._tables = Tables(tables.cardinalities, [each.squeezed() for each in tables.layouts])
         usual = min(_USUAL_BATCH, _FACTORS_IN_A_BATCH // tables.factors)
         self._size = size = method.batch_size or max(
             usual // LANES * LANES, min(len(weights), LANES)
@@ -89,7 +92,7 @@ class _Contrast:
         return self._part.design.totals(seen - self._counts(chains))
 
     def _model(self, weights: Floats) -> Conditioned:
-        return conditioned(Given(self._part.tables.packed(self._part.design.logs(weights)), {}))
+        return conditioned(Given(self._tables.packed(self._part.design.logs(weights)), {}))
 
     def _batch(self, model: Conditioned) -> Integers:
         """Rows drawn by their weights, with their empty cells filled anew."""
@@ -103,4 +106,4 @@ class _Contrast:
         return states
 
     def _counts(self, states: Integers) -> Floats:
-        return self._part.tables.counts(states.astype(self._rows.dtype).T, self._shares)
+        return self._tables.counts(states.astype(self._rows.dtype).T, self._shares)

@@ -23,6 +23,11 @@ class MomentMethod(FitMethod):
         checked_count(1 if self.max_iter is None else self.max_iter, "max_iter", 1)
         checked_from_zero(0 if self.tol is None else self.tol, "tol")
 
+    @property
+    def advice(self) -> str:
+        """What else may help when it has not converged, after a space."""
+        return ""
+
 
 @dataclass(frozen=True)
 class MaximumLikelihood(MomentMethod, word="maximum-likelihood"):
@@ -44,6 +49,12 @@ class MaximumLikelihood(MomentMethod, word="maximum-likelihood"):
         checked_count(0 if self.restarts is None else self.restarts, "restarts", 0)
         if self.engine is not None:
             object.__setattr__(self, "engine", chosen(self.engine, Method, "engine"))
+
+    @property
+    def advice(self) -> str:
+        if not isinstance(self.engine, Method):
+            return ""
+        return f" The engine must converge too. {self.engine.advice}"
 
     @property
     def em(self) -> EM:
@@ -99,3 +110,7 @@ class ContrastiveDivergence(MomentMethod, word="contrastive-divergence"):
         checked_flag(self.persistent, "persistent")
         checked_count(1 if self.batch_size is None else self.batch_size, "batch_size", 1)
         checked_number(1 if self.learning_rate is None else self.learning_rate, "learning_rate")
+
+    @property
+    def advice(self) -> str:
+        return " Where the chains mix slowly, raise k and batch_size."

@@ -156,10 +156,7 @@ class _Search:
                 weights, sizes = parts[0] - parts[1], parts[0] + parts[1]
             else:
                 sizes = np.abs(weights := first.weights + basis.to_weights(x))
-            if np.array_equal(weights, first.weights):
-                point = first
-            else:
-                point = self._point(weights)
+            point = first if np.array_equal(weights, first.weights) else self._point(weights)
             self._last, slope = point, point.gradient
             if by_slopes:
                 value = (slope + first.gradient) @ (weights - first.weights) / 2

@@ -46,11 +46,10 @@ def solve(task: Task, method: MomentMethod) -> Optimum:
 
 def warn_if_unconverged(method: MomentMethod, best: Optimum) -> None:
     if not best.converged and method.tol != 0:
-        engine = getattr(method, "engine", None)
-        own = f" The engine must converge too. {engine.advice}" if engine else ""
         warn_unconverged(
             f"{type(method).__name__} had not converged: the moment gap is {best.moment_gap:.3g}. "
-            f"Raise max_iter or tol, add a penalty with c2=, or fit the result again to go on.{own}"
+            f"Raise max_iter or tol, add a penalty with c2=, or fit the result again to go on."
+            f"{method.advice}"
         )
 
 

@@ -46,6 +46,7 @@ class Schedule(NamedTuple):
 def stochastic_descent(gaps: Gaps, weights: Weights, schedule: Schedule) -> Optimum:
     """The trace has the moment gap after each stage."""
     adam, trace, length, rate = _Adam(weights), list[float](), float(_FIRST_STAGE), schedule.rate
+    measured: list[float] = []
     with one_blas_thread(), progress() as report:
 
         def gradient(at: Floats) -> Floats:
@@ -62,12 +63,13 @@ def stochastic_descent(gaps: Gaps, weights: Weights, schedule: Schedule) -> Opti
             last, enough = adam.steps >= schedule.most, adam.steps >= schedule.least
             if last or (enough and gap <= schedule.tol):
                 calls = schedule.whole_cycles(max(kept, _FIRST_STAGE))
-                gap = weights.moment_gap(
-                    mean, np.asarray(sum(map(gradient, [mean] * calls))) / calls
-                )
+                slope = np.asarray(sum(map(gradient, [mean] * calls))) / calls
+                measured.append(gap := weights.moment_gap(mean, slope))
+                # Chains that do not mix leave a gap that longer stages cannot close.
+                stuck = len(measured) > 3 and min(measured[-3:]) > 0.9 * min(measured[:-3])
+                if last or stuck or gap <= schedule.tol:
+                    return Optimum(mean, [*trace, gap], gap <= schedule.tol, gap)
             trace.append(gap)
-            if last or (enough and gap <= schedule.tol):
-                return Optimum(mean, trace, gap <= schedule.tol, gap)
             length, rate = length * _GROWTH, rate * _SLOWING
 
 

@@ -7,15 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Floats, Integers, Records, code_type, frozen, starts
+from sepset.arrays import Codes, Floats, Integers, Records, frozen, starts
 from sepset.factors.group import FactorGroup
 from sepset.inference.exact.packing import Packed
-from sepset.kernels.factor_counts import count_cells
-from sepset.resources import one_blas_thread
-
-_ROWS_IN_A_BLOCK = 1024
-_VISITS_IN_A_CALL = 1 << 25
-_PRODUCTS_IN_A_VISIT = 100
+from sepset.learning.log_linear.cell_counts import cell_counts
 
 
 class Layout(NamedTuple):
@@ -25,6 +20,11 @@ class Layout(NamedTuple):
     shape: tuple[int, ...]
     shared: bool
     """Whether one table serves them all, whose counts then add up over the factors."""
+
+    def squeezed(self) -> "Layout":
+        """The same cells, without the variables that have one state."""
+        axes = [axis for axis, size in enumerate(self.shape) if size > 1] or [0]
+        return Layout(self.scopes[:, axes], tuple([self.shape[a] for a in axes]), self.shared)
 
     @property
     def tables(self) -> int:
@@ -78,38 +78,6 @@ class Tables:
 
     def counts(self, codes: Codes, weights: Floats) -> Floats:
         """The weight of the rows in each cell; a factor skips those with a gap in its scope."""
-        counts, rows = np.zeros(self.cells), codes.shape[1]
-        work, weights = np.empty(_ROWS_IN_A_BLOCK, np.int64), frozen(weights)
         codes = frozen(codes if codes.dtype == np.int8 else codes.astype(np.int32, copy=False))
-        step = _VISITS_IN_A_CALL // max(rows, 1) + 1
-        for layout, start in zip(self.layouts, self.group_starts.tolist(), strict=False):
-            if _dense_pairs(layout, len(codes), rows):
-                pairs = _pair_counts(layout, codes, weights)
-                counts[start : start + pairs.size] = pairs.ravel()
-                continue
-            shape, stride = np.array(layout.shape), 0 if layout.shared else prod(layout.shape)
-            for first in range(0, len(layout.scopes), step):
-                scopes, own = layout.scopes[first : first + step], counts[start + first * stride :]
-                count_cells(frozen(scopes), shape, stride, codes, weights, work, own)
-        return counts
-
-
-def _dense_pairs(layout: Layout, variables: int, rows: int) -> bool:
-    """Whether it is quicker to count every pair of states, as a product of matrices."""
-    products = (variables * max(layout.shape)) ** 2
-    dense = len(layout.shape) == 2 and products < _PRODUCTS_IN_A_VISIT * len(layout.scopes)
-    return dense and not layout.shared and rows >= _PRODUCTS_IN_A_VISIT
-
-
-def _pair_counts(layout: Layout, codes: Codes, weights: Floats) -> Floats:
-    states = np.arange(max(layout.shape), dtype=code_type(max(layout.shape)))[:, None, None]
-    both, once = np.zeros((len(states) * len(codes),) * 2), (weights == 1).all()
-    with one_blas_thread():
-        for first in range(0, len(weights), _ROWS_IN_A_BLOCK):
-            block = slice(first, first + _ROWS_IN_A_BLOCK)
-            # Single precision holds a block's whole numbers exactly.
-            held = (codes[:, block] == states).reshape(len(both), -1).astype(np.float32)
-            both += held @ held.T if once else (held * weights[block]) @ held.T
-    by_variables = both.reshape(len(states), len(codes), len(states), len(codes))
-    (one, other), (height, width) = layout.scopes.T, layout.shape
-    return by_variables[:height, one, :width, other]
+        counts = [cell_counts(*layout, codes, weights) for layout in self.layouts]
+        return np.concatenate([np.empty(0), *counts], axis=None)
