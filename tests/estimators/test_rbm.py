@@ -68,3 +68,10 @@ def test_the_model_keeps_the_columns_names():
     rbm = RBM(2, max_iter=2, tol=0).set_output(transform="pandas").fit(frame)
     assert list(rbm.transform(frame)) == ["rbm0", "rbm1"]
     assert np.array_equal(ss.log_likelihood(rbm.model_, frame), rbm.score_samples(frame))
+
+
+def test_single_precision_gives_the_same_features():
+    rbm, X = RBM(70, max_iter=3, tol=0).fit(GREY), np.tile(GREY, (3, 1))
+    features = rbm.transform(sparse.csr_array(X.astype(np.float32)))
+    assert features.dtype == np.float32
+    assert np.allclose(features, rbm.transform(X), atol=1e-5)

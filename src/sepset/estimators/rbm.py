@@ -10,6 +10,7 @@ from sepset.arrays import Floats
 from sepset.estimators.seeds import seed_of
 from sepset.inference.methods import Budget
 from sepset.inference.rbm.answers import Mass, Sampling, mass_of, sampling
+from sepset.inference.rbm.chains import single_features
 from sepset.inference.rbm.enumeration import MOST_UNITS, enumerated_units
 from sepset.inference.rbm.posterior import conditioned, findings
 from sepset.inference.rbm.rows import log_probabilities
@@ -83,6 +84,8 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """P(h = 1 | row) for each hidden unit, in single precision if X is."""
         rows = self._rows(X)
+        if rows.dtype == np.float32 and not self.model_.gaussian:
+            return single_features(self.model_.machine, UnitRows(rows, self.model_.visible))
         features = self.model_.hidden_probabilities(rows)
         return features.astype(np.float32) if rows.dtype == np.float32 else features
 

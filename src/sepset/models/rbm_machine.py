@@ -76,7 +76,8 @@ def affine(rows: Records, weights: Floats, biases: Floats | float = 0.0) -> Floa
 
 @np.errstate(over="ignore", under="ignore")
 def logistic(log_odds: Floats) -> Floats:
-    odds = np.exp(-log_odds)
+    """In place, since fresh memory would cost more than the arithmetic."""
+    odds = np.exp(np.negative(log_odds, out=log_odds), out=log_odds)
     odds += 1
     return np.reciprocal(odds, out=odds)
 

@@ -9,7 +9,7 @@ from sepset.arrays import Floats, Integers, Records
 from sepset.errors import DataError, counted, listing
 from sepset.resources import in_threads, stop_if_abandoned
 
-_MOST_ROWS_IN_A_BLOCK, _MOST_CELLS_IN_A_BLOCK = 1024, 1 << 20
+_MOST_ROWS_IN_A_BLOCK, _MOST_CELLS_IN_A_BLOCK = 256, 1 << 20
 _GREATEST = 1e30
 
 

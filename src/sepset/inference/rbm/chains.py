@@ -15,11 +15,12 @@ from sepset.kernels.rbm_products import TILE, new_places, padded, padded_copy
 from sepset.kernels.rbm_sweeps import Chains, Layer, sweep, tally_sweeps
 from sepset.kernels.spins import Singles
 from sepset.models.rbm_machine import Machine
+from sepset.models.rbm_rows import UnitRows
 from sepset.resources import in_threads, stop_if_abandoned
 
 Layers = tuple[Layer, Layer]
 
-_CHAINS_IN_A_TASK = 64
+_CHAINS_IN_A_TASK, _BLOCKS_IN_A_TASK = 64, 16
 _NO_CLAMPS = np.empty((0, 0), np.float32)
 _GREATEST_INPUT = 1e15
 
@@ -80,6 +81,23 @@ def walked(
         result[rows] = chains.visible[:, :size]
 
     in_threads(walk, range(0, len(visible), _CHAINS_IN_A_TASK))
+    return result
+
+
+def single_features(machine: Machine, rows: UnitRows) -> Singles:
+    """A binary machine's P(h = 1 | row) in single precision, which is several times as fast."""
+    layers, (n, m) = layers_of(machine), machine.weights.shape
+    result, blocks = np.empty((len(rows), m), np.float32), rows.blocks()
+
+    def fill(first: int) -> None:
+        chains = new_chains(layers, blocks[0].stop, np.random.default_rng(0))
+        for some in blocks[first : first + _BLOCKS_IN_A_TASK]:
+            stop_if_abandoned()
+            chains.visible[: some.stop - some.start, :n] = rows.dense(some, np.float32)
+            sweep(*layers, chains, 0, _NO_CLAMPS)
+            result[some] = chains.chances[: some.stop - some.start, :m]
+
+    in_threads(fill, range(0, len(blocks), _BLOCKS_IN_A_TASK))
     return result
 
 

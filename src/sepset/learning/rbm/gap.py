@@ -20,7 +20,7 @@ from sepset.models.rbm_rows import UnitRows
 _SHARE_OF_THE_ROWS_SEEN = 0.01
 _LEAST_DRAWS, _MOST_DRAWS, _LEAST_WORK = 256, 16_384, 1_000_000
 _MOST_CHAINS, _DRAWS_FROM_A_CHAIN, _THIN = 1024, 4, 3
-_LEAST_BURN_IN, _STATES_FOR_A_DRAW, _BLOCKS_IN_A_CALL = 16, 512, 8
+_LEAST_BURN_IN, _STATES_FOR_A_DRAW, _BLOCKS_IN_A_CALL = 16, 512, 32
 
 
 def moment_gap(trainer: Trainer, rows: UnitRows, seen: int, decay: float) -> float:
@@ -34,7 +34,7 @@ def moment_gap(trainer: Trainer, rows: UnitRows, seen: int, decay: float) -> flo
     visible, hidden = trainer.layers
     gaps[1:, 2:] -= decay * hidden.weights[: visible.size, : hidden.size]
     if trainer.scales.gaussian:
-        ranges = np.maximum(np.ptp(trainer.completed(rows, parts[0]), axis=0), 1)
+        ranges = np.maximum(np.ptp(trainer.completed(rows, order[:_LEAST_DRAWS]), axis=0), 1)
         gaps[1:] /= ranges[:, None]
         gaps[1:, 0] /= ranges
     else:
