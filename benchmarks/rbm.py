@@ -76,14 +76,15 @@ def _compare_likelihoods(train, test):
         harness.require_agreement(abs(found - exact), 4 * error, side)
     scores = {}
     for side, (seconds, model) in _fitted(train, _HIDDEN).items():
-        (first, error), (second, other) = _score(model, test, 0), _score(model, test, 1)
-        print(
-            f"{side}, {_HIDDEN} hidden units, fitted in {seconds:.1f} s: test log-likelihood "
-            f"{first:.2f} +- {error:.2f}, and with another seed {second:.2f} +- {other:.2f}"
-        )
-        harness.require_agreement(abs(first - second), 4 * hypot(error, other), side)
-        scores[side] = (first + second) / 2
-    return harness.verdict("Nats gained on a letter", scores["sepset"] - scores["scikit-learn"], 0)
+        scores[side] = [_score(model, test, seed) for seed in (0, 1)]
+        shown = " and ".join(f"{mean:.2f} +- {error:.2f}" for mean, error in scores[side])
+        print(f"{side}, {_HIDDEN} hidden units, fitted in {seconds:.1f} s: with two seeds, {shown}")
+    # Runs that miss a mode flatter a machine, while an estimate is d nats too harsh with a chance
+    # below exp(-d). So our two must agree, and the peer gets the better of its own.
+    (first, error), (second, other) = scores["sepset"]
+    harness.require_agreement(abs(first - second), 4 * hypot(error, other), "Our two estimates")
+    gain = min(first, second) - max(scores["scikit-learn"])[0]
+    return harness.verdict("Test log-likelihood, nats gained on a letter", gain, 0)
 
 
 def _fitted(rows, hidden):
