@@ -41,7 +41,7 @@ def factor_marginals(method: Method, given: Given, budget: Budget) -> Marginals:
 @factor_marginals.register
 def _by_propagation(method: BeliefPropagation, given: Given, budget: Budget) -> Marginals:
     """A factor's belief is its table times what its variables tell it."""
-    messages, found = method.settled(given, budget)
+    messages, found = method.settled(given, budget, focused=method.tol > 0 and not method.parallel)
     incoming, marginals = messages.incoming(), []
     for group in given.packed.groups:
         if len(group.shape) == 1:

@@ -1,6 +1,7 @@
 """The messages of sum-product in linear numbers, for the models where that is safe."""
 
 from collections.abc import Iterator
+from copy import copy
 from math import prod
 
 import numpy as np
@@ -20,6 +21,9 @@ _MOST_DENSE_STATES = 24
 """Up to here, a shared Potts table is quicker as a plain table, whose products are vectorised."""
 
 _CELLS_IN_A_CALL = 1 << 22
+
+_LEAST_VARIABLES_TO_FOCUS = 2000
+_RESTLESS_SHARE, _CALM_RATIO, _FOCUSED_SWEEPS = 0.1, 0.01, 12
 
 
 class Messages:
@@ -46,6 +50,32 @@ class Messages:
         """Renew every message, and return the greatest change."""
         updated = self._beliefs.copy() if parallel else self._beliefs
         change, self._beliefs = self._pass(updated, damping, backwards).item(CHANGE), updated
+        return change
+
+    def focused_sweep(self, damping: float, backwards: bool) -> float:
+        """A sweep; and before the next, several over the few places that are still moving.
+
+        In an image those are the borders of regions, which settle long after the rest.
+        """
+        sizes, before = self._model.cardinalities, self._beliefs.copy()
+        change = self.sweep(damping, False, backwards)
+        if len(sizes) < _LEAST_VARIABLES_TO_FOCUS:
+            return change
+        ratios = np.divide(self._beliefs, before, out=np.ones(len(before)), where=before > 0)
+        moves = np.maximum.reduceat(np.abs(ratios - 1), self._model.state_starts[:-1])
+        rank = int(len(moves) * (1 - _RESTLESS_SHARE))
+        if (calm := np.partition(moves, rank)[rank]) >= _CALM_RATIO * moves.max():
+            return change
+        restless, focus, chosen = np.repeat(moves > calm, sizes), copy(self), []
+        focus._bundles = []
+        for (places, shape, tables, messages), potts in self._bundles:
+            chosen.append(some := np.flatnonzero(restless[places[:, 0]] | restless[places[:, 1]]))
+            own = tables[some] if len(tables) > 1 else tables
+            focus._bundles.append((Bundle(places[some], shape, own, messages[some]), potts))
+        for number in range(_FOCUSED_SWEEPS):
+            focus.sweep(damping, False, number % 2 == 0)
+        for (whole, _), (part, _), some in zip(self._bundles, focus._bundles, chosen, strict=True):
+            whole.messages[some] = part.messages
         return change
 
     def _pass(self, updated: Floats, damping: float, backwards: bool) -> Floats:

@@ -15,6 +15,7 @@ from sepset.inference.variational.messages import Messages, is_modest
 from sepset.options import checked_count, checked_flag, checked_from_zero
 
 _SWEEPS_TO_A_DECODING = 3
+_SWEEPS_BEFORE_FOCUS = 6
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,16 @@ class BeliefPropagation(Method, Search, word="belief-propagation"):
 
     # Users forbid states with the least double, and a sum of two of those is rightly -inf.
     @np.errstate(over="ignore")
-    def settled(self, given: Given, budget: Budget) -> tuple[Messages | LogMessages, Estimate]:
-        """The messages after the last sweep, and what they say."""
+    def settled(
+        self, given: Given, budget: Budget, focused: bool = False
+    ) -> tuple[Messages | LogMessages, Estimate]:
+        """The messages after the last sweep, and what they say; see `Messages.focused_sweep`."""
         model = conditioned(given)
         linear = not self.reweighted and is_modest(model, budget)
         messages = (
             Messages(model, budget) if linear else LogMessages(model, self.reweighted, budget)
         )
-        [(iterations, converged, _)] = deque(self._sweeps(messages, budget), 1)
+        [(iterations, converged, _)] = deque(self._sweeps(messages, budget, focused), 1)
         # The bound holds only at a fixed point.
         bounds = self.reweighted and converged and self.tol <= 1e-6
         kind: LogZKind = "upper bound" if bounds else "estimate"
@@ -83,13 +86,17 @@ class BeliefPropagation(Method, Search, word="belief-propagation"):
         return repaired(messages.graph, best, budget)
 
     def _sweeps(
-        self, messages: Messages | LogMessages, budget: Budget
+        self, messages: Messages | LogMessages, budget: Budget, focused: bool = False
     ) -> Iterator[tuple[int, bool, bool]]:
         """After each: its number, whether the messages have settled, and whether it is the last."""
         iterations, last = 0, False
         while not last:
             iterations += 1
-            change = messages.sweep(float(self.damping), self.parallel, iterations % 2 == 0)
+            damping, backwards = float(self.damping), iterations % 2 == 0
+            if focused and iterations > _SWEEPS_BEFORE_FOCUS and isinstance(messages, Messages):
+                change = messages.focused_sweep(damping, backwards)
+            else:
+                change = messages.sweep(damping, self.parallel, backwards)
             converged = change <= self.tol * (1 - self.damping)
             last = (converged and self.tol > 0) or iterations == self.max_iter or budget.expired()
             yield iterations, converged, last
