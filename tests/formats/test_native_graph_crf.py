@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import sepset as ss
+from sepset.cli.commands.info import info
+from sepset.cli.words import UsageError, open_model
 
 # The stored file holds this model. Neither may ever change.
 STORED = ss.GraphCRF(
@@ -25,3 +27,13 @@ def test_a_model_comes_back_equal(crf, tmp_path):
     assert ss.read(tmp_path / "crf.sepset") == crf
     with pytest.raises(ss.SepsetError, match="GraphCRF"):
         ss.write(crf, tmp_path / "crf.uai")
+
+
+def test_info_describes_it_and_other_commands_refuse_it(capsys):
+    path = str(Path(__file__).parent / "stored" / "graph_crf.sepset")
+    info(path)
+    assert "GraphCRF(2 labels, 1 attribute" in capsys.readouterr().out
+    info(path, as_json=True)
+    assert '"graph_crf"' in capsys.readouterr().out
+    with pytest.raises(UsageError, match="needs an example's graph"):
+        open_model(path)

@@ -11,13 +11,14 @@ from sepset.cli.messages import UsageError
 from sepset.cli.spelling import spellings
 from sepset.errors import UnknownNameError, listing, suggestion
 from sepset.formats import read
+from sepset.models.graph_crf import GraphCRF
 from sepset.models.model import Model
 from sepset.variables import Label, Variable, Variables
 
 _SIZE = re.compile(r"\s*([\d.]+(?:e\+?\d+)?)\s*(?:([kmgtp])(i?))?(?:b|bytes)?\s*", re.IGNORECASE)
 
 
-def open_model(word: str) -> Model:
+def open_any(word: str) -> object:
     """A built-in example by its name, or the model in a file."""
     if word in examples.__all__:
         example: Model = getattr(examples, word)()
@@ -28,7 +29,17 @@ def open_model(word: str) -> Model:
             f"{word!r} is neither a file's name with a suffix, such as 'alarm.bif', nor one of "
             f"the examples {listing(examples.__all__)}.{suggestion(word, examples.__all__)}"
         )
-    if not isinstance(model := read(word), Model):
+    return read(word)
+
+
+def open_model(word: str, model: object = None) -> Model:
+    """The same, or what it gave already, if that has variables of its own."""
+    if isinstance(model := open_any(word) if model is None else model, GraphCRF):
+        raise UsageError(
+            f"{word!r} holds a GraphCRF, which needs an example's graph, so this command does not "
+            "take it. Open it in Python with sepset.read."
+        )
+    if not isinstance(model, Model):
         raise UsageError(
             f"{word!r} holds a {type(model).__name__}, a model of sequences, which this command "
             "does not take. Open it in Python with sepset.read, where unroll gives a general model."

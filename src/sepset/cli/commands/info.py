@@ -8,7 +8,7 @@ from sepset.cli.options import NO_CONDITIONS, AsJson, ConditionWords, ModelWord,
 from sepset.cli.rbm import describe_machine
 from sepset.cli.spelling import spellings
 from sepset.cli.summary import counts, headline, kind
-from sepset.cli.words import open_model, parse_names
+from sepset.cli.words import open_any, open_model, parse_names
 from sepset.resources import readable_bytes
 
 _PLAN_FIGURES = ("width", "cells", "memory", "fits")
@@ -26,12 +26,16 @@ def info(
 
     Example: sepset info asia -e xray=yes
     """
-    opened = open_model(model)
-    if isinstance(opened, ss.RestrictedBoltzmannMachine):
+    if isinstance(found := open_any(model), ss.GraphCRF | ss.RestrictedBoltzmannMachine):
         if targets or given != NO_CONDITIONS:
-            raise UsageError("For a Boltzmann machine, info takes no query; leave out its options.")
-        describe_machine(opened, as_json)
+            noun = "CRF" if isinstance(found, ss.GraphCRF) else "Boltzmann machine"
+            raise UsageError(f"For a {noun}, info takes no query; leave out its options.")
+        if isinstance(found, ss.GraphCRF):
+            _show_crf(found, as_json)
+        else:
+            describe_machine(found, as_json)
         return
+    opened = open_model(model, found)
     names, conditions = parse_names(targets, opened.variables), given.parse(opened)
     with computing():
         try:
@@ -53,6 +57,14 @@ def _document(model: ss.Model, plan: "ss.Plan | None") -> dict[str, object]:
         "edges": model.graph.edges if hasattr(model, "graph") else None,
         "plan": plan and {figure: getattr(plan, figure) for figure in _PLAN_FIGURES},
     }
+
+
+def _show_crf(crf: ss.GraphCRF, as_json: bool) -> None:
+    if as_json:
+        sizes = {"attributes": len(crf.attributes), "edge_attributes": len(crf.edge_attributes)}
+        show_json({"kind": "graph_crf", "counts": sizes, "labels": crf.hidden.states})
+    else:
+        show_lines(repr(crf), f"Labels: {', '.join(spellings(crf.hidden).values())}")
 
 
 def _cost(plan: "ss.Plan | None") -> str:
