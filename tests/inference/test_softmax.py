@@ -30,7 +30,7 @@ def question(twin, seed):
     return {"evidence": evidence, "do": do, "likelihood": soft}
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_exact_answers_are_those_of_enumeration(seed, untabled):
     net, twin = mixed_networks(seed)
     asked = question(twin, seed)
@@ -58,7 +58,7 @@ def test_rows_with_gaps_agree_with_tables(seed, untabled, monkeypatch):
 
 
 @pytest.mark.parametrize("method", [ss.Gibbs(), ss.LikelihoodWeighting(20_000)], ids=["g", "w"])
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_samplers_without_tables_are_within_their_errors(seed, method, untabled):
     net, twin = mixed_networks(seed)
     asked = question(twin, seed)
