@@ -14,9 +14,9 @@ from tests import rbms
 def test_a_step_follows_the_centered_gradient(n, m, batch, rows):
     model, generator = rbms.random_machine(n, m, 0.1), np.random.default_rng(0)
     visible, hidden = layers = layers_of(model.machine)
-    stack = new_chains(layers, 2 * batch + 1, generator)._replace(places=new_places(n + 2 * batch))
+    stack = new_chains(layers, 2 * batch + 8, generator)._replace(places=new_places(n + batch))
     means = (generator.random(size, np.float32) for size in (n, m))
-    room = Room(stack, batch, padded(n, 2 * batch + 1), *means)
+    room = Room(stack, batch, padded(n, 2 * batch + 8), *means)
     data = np.maximum(generator.random((rows, n), np.float32) * 2 - 1, 0)
     descend(visible, hidden, room, data, np.array([0.5]), 2, False)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from sepset.arrays import Floats
 from sepset.kernels.compilation import kernel, subroutine, unsigned
+from sepset.kernels.lanes import LANES
 from sepset.kernels.rbm_products import multiply, transpose
 from sepset.kernels.rbm_sweeps import Chains, Layer, draw_hidden, draw_visible
 from sepset.kernels.spins import Singles
@@ -21,7 +22,7 @@ LEAST_VARIANCE, _MOST_VARIANCE = 1e-3, 1e3
 
 
 class Room(NamedTuple):
-    """What a step works in. The rows of `stack` are the chains, then the batch, then one more."""
+    """What a step works in. The rows of `stack` are the chains, the batch, and LANES to spare."""
 
     stack: Chains
     chains: int
@@ -59,9 +60,8 @@ def descend(
             draw_visible(visible, hidden, fantasy)
             draw_hidden(visible, hidden, fantasy)
         # A short batch takes a short step, so that every row counts alike.
-        _step(
-            visible, hidden, room, _part(stack, first, last + 1), np.float32(rates[step] / middle)
-        )
+        both, rate = _part(stack, first, last + LANES), np.float32(rates[step] / middle)
+        _step(visible, hidden, room, both, rate)
 
 
 @subroutine
@@ -83,7 +83,7 @@ def _step(visible: Layer, hidden: Layer, room: Room, both: Chains, rate: np.floa
 
     The visible means go in as a last row, so that the zeros of the others stay zeros.
     """
-    count = len(both.visible) - 1
+    count = len(both.visible) - LANES
     offsets, totals = both.visible[count], both.chances[count]
     for unit in range(visible.size):
         offsets[unsigned(unit)] = -room.visible_means[unsigned(unit)]

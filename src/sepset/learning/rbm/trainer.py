@@ -8,6 +8,7 @@ from sepset.arrays import Floats, Integers, Records
 from sepset.errors import OptionError
 from sepset.inference.rbm.chains import new_chains, sweep_work, walked
 from sepset.inference.sampling.pacing import sweeps_in_a_call
+from sepset.kernels.lanes import LANES
 from sepset.kernels.rbm_products import new_places, padded
 from sepset.kernels.rbm_updates import Room, descend
 from sepset.kernels.spins import Singles
@@ -38,7 +39,7 @@ class Trainer:
     ) -> None:
         self._start, self._method, self.batch_size = model, method, batch_size
         self.scales, self.layers, self.generator = scales, scales.layers(model), generator
-        (n, m), rows = model.weights.shape, 2 * batch_size + 1
+        (n, m), rows = model.weights.shape, 2 * batch_size + LANES
         stack = new_chains(self.layers, rows, generator)
         stack = stack._replace(places=new_places(max(rows, n)))
         means = np.zeros(n) if model.gaussian else scales.means
