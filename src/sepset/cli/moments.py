@@ -58,7 +58,7 @@ class MomentWords:
         if model.gaussian:
             raise UsageError("Fit a Gaussian Boltzmann machine in Python, with sepset.fit.")
         method = ss.ContrastiveDivergence(persistent=True, max_iter=self.max_iter)
-        new = ss.fit(model, rows, method=method, c2=self.c2, seed=seed)
+        new = ss.fit(model, rows, method=method, c2=self.c2 or 0.0, seed=seed)
         if not new.converged:
             note("the fit had not converged; raise --max-iter.")
         return new
