@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,12 +32,12 @@ def test_an_estimate_is_labelled_and_within_its_error(lattice):
 
 
 def test_the_refusal_names_the_call_which_also_takes_wide_gaps():
-    model = ss.ising((22, 22), 0.1)
-    rows = pd.DataFrame([[1] * 484, [1] + [None] * 483], columns=list(model.variables))
+    model = ss.ising(ss.UndirectedGraph(combinations(map(str, range(80)), 2)), 0.005)
+    rows = pd.DataFrame([[1] * 80, [1] + [None] * 79], columns=list(model.variables))
     with pytest.raises(ss.TooLargeError, match=r"AnnealedImportanceSampling\(\) to log_likelihood"):
-        ss.log_likelihood(model, rows, memory=5e6)
-    logs = ss.log_likelihood(model, rows, method=ANNEALING, memory=5e6)
-    assert logs[0] == pytest.approx(0.1 * 924 - logs.attrs["log_z"])
+        ss.log_likelihood(model, rows)
+    logs = ss.log_likelihood(model, rows, method=ANNEALING)
+    assert logs[0] == pytest.approx(0.005 * 3160 - logs.attrs["log_z"])
     assert logs[1] == pytest.approx(np.log(0.5), abs=4 * logs.attrs["standard_error"])
 
 

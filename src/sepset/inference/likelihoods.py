@@ -31,9 +31,11 @@ def estimated_logs(
 
     def log_probability(row: int) -> float:
         codes = batch.codes[:, [row]]
-        with suppress(TooLargeError):
-            mass = Batch(packed, batch.variables, codes, batch.memory).log_masses()[0]
-            return float(mass) + packed.log_constant - log_z
+        # A refusal takes long, so after one the rows with more gaps do not ask.
+        if not own:
+            with suppress(TooLargeError):
+                mass = Batch(packed, batch.variables, codes, batch.memory).log_masses()[0]
+                return float(mass) + packed.log_constant - log_z
         cells = zip(batch.variables.tolist(), codes[:, 0].tolist(), strict=True)
         given = Given(packed, {variable: state for variable, state in cells if state >= 0})
         if not given.observed:
@@ -47,8 +49,8 @@ def estimated_logs(
     try:
         logs = batch.log_masses() + (packed.log_constant - log_z)
     except TooLargeError:
-        logs = np.empty(batch.codes.shape[1])
-        for rows in equal_columns(batch.codes):
+        logs, gaps = np.empty(batch.codes.shape[1]), (batch.codes < 0).sum(axis=0)
+        for rows in sorted(equal_columns(batch.codes), key=lambda rows: gaps[rows[0]]):
             logs[rows] = log_probability(rows[0])
     errors = _greatest_error(shared), _greatest_error(own)
     return logs, {
