@@ -39,9 +39,9 @@ def _tables(corpus, name):
 def speed(name, train, test):
     """Each side has its default tolerance. The peer's setting is chosen on every eighth node."""
 
-    def fit(_):
+    def fit(_, tol=None):
         graph = ss.UndirectedGraph(combinations(train, 2))
-        return ss.fit(graph, train, method=ss.PseudoLikelihood(), c2=_C2)
+        return ss.fit(graph, train, method=ss.PseudoLikelihood(tol=tol), c2=_C2)
 
     cells, nodes = train.to_numpy(), np.flatnonzero(train.nunique() > 1)
     threads = {(1, 1), (1, thread_count()), (thread_count(), 1)}
@@ -51,10 +51,13 @@ def speed(name, train, test):
     )
     theirs, peers = harness.fastest(lambda _: _regressions(cells, nodes, *best), 3)
     ours, model = harness.fastest(fit, 8)
+    # Both tolerances bound the gradient of a mean over the rows, and the peer's is the looser.
+    alike_seconds, _ = harness.fastest(lambda _: fit(_, LogisticRegression().tol), 8)
     solver, precision, (workers, blas) = best
     print(
         f"{name}: {ours:.3f} s for {len(model.trace) - 1} iterations; scikit-learn {theirs:.2f} s "
-        f"({solver}, {precision}, {workers} nodes at a time, {blas} BLAS threads)"
+        f"({solver}, {precision}, {workers} nodes at a time, {blas} BLAS threads)\n"
+        f"  at the peer's tolerance {alike_seconds:.3f} s, a ratio of {theirs / alike_seconds:.3g}"
     )
 
     # The peer has two estimates of each coupling, and we have one for both conditionals.

@@ -81,7 +81,8 @@ class IterativeProportionalFitting(MomentMethod, word="ipf"):
 class PseudoLikelihood(MomentMethod, word="pseudo-likelihood"):
     """Maximise the probability of each cell given the rest of its row (Besag, 1975).
 
-    It needs no inference, so it suits a model of any width. The rows must be complete.
+    It needs no inference, so it suits a model of any width. The rows must be complete. By
+    default it stops once no moment is off by a tenth of a row, at a `tol` from 1e-7 to 1e-5.
     """
 
     max_iter: int | None = None

@@ -19,7 +19,7 @@ from sepset.learning.log_linear.tables import Tables
 
 _FLOPS_IN_AN_ADDITION = 50
 _WIDEST_ALWAYS_TURNED = 128
-_LEAST_SPREAD = 0.2
+_LEAST_SPREAD = 0.5
 """Added to each eigenvalue, since the small ones say least about the Hessian at the optimum."""
 
 

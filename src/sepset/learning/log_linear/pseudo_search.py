@@ -17,7 +17,7 @@ _LEAST_PENALTY = 1e-4
 
 
 def greatest_pseudo_likelihood(task: Task, max_iter: int, tol: float | None) -> Optimum:
-    """By default it stops once no moment is off by a tenth of a row, within `_TOLERANCES`."""
+    """Closer than a fraction of a row, the moments would only follow the sample's noise."""
     weights = task.weights
     if tol is None:
         rows = sum(part.weights.sum() for part in task.parts)
