@@ -165,6 +165,33 @@ def test_sparse_dense_and_named_features_give_one_model():
     assert np.array(found[1:]) == pytest.approx(np.array(found[:1] * 3), abs=1e-3)
 
 
+@pytest.mark.parametrize("every", [False, True])
+def test_parts_with_few_of_the_attributes(every, monkeypatch):
+    rng = np.random.default_rng(7)
+    graphs = [
+        ss.FeatureGraph.from_sequence(rng.integers(99, size=(9, 2)).astype(str).tolist())
+        for _ in range(20)
+    ]
+    rows = [ss.Labeled(graph, rng.integers(3, size=9)) for graph in graphs]
+    whole = ss.fit(ss.GraphCRF(oracle.LABELS), rows, all_possible_states=every)
+    monkeypatch.setattr(graph_crf, "_CELLS_IN_A_PART", 1)
+    monkeypatch.setattr(graph_crf, "_CELLS_FOR_A_WEIGHT", 1)
+    crf = ss.fit(ss.GraphCRF(oracle.LABELS), rows, all_possible_states=every)
+    assert crf.weights == pytest.approx(whole.weights, abs=1e-4)
+    penalty = (crf.weights**2).sum() + (crf.edge_weights**2).sum()
+    assert crf.trace[-1] == pytest.approx(penalty - ss.log_likelihood(crf, rows).sum())
+
+
+def test_an_offset_under_an_l1_penalty_does_not_pass_for_converged():
+    rows = moved(oracle.random_rows(np.random.default_rng(2), 40), lambda x: x + 1e6)
+    with pytest.warns(ss.ConvergenceWarning) as caught:
+        crf = ss.fit(
+            ss.GraphCRF(oracle.LABELS), rows, c1=1, method=ss.MaximumLikelihood(max_iter=60)
+        )
+    assert not crf.converged
+    assert "Subtract their means" in str(caught[-1].message)
+
+
 def test_parts_threads_and_warm_starts_change_nothing(monkeypatch):
     rows, start = oracle.random_rows(np.random.default_rng(4), 30), ss.GraphCRF(oracle.LABELS)
     whole = ss.fit(start, rows)
@@ -187,6 +214,7 @@ WIDE = ss.FeatureGraph.from_image(np.zeros((60, 60)))
     ("rows", "options", "message"),
     [
         ([GRAPH], {}, "Example 0 has no labels"),
+        ([ss.Labeled(ss.FeatureGraph([[]], []), [0])], {}, "no features"),
         ([], {}, "No node has a label"),
         ([ss.Labeled(GRAPH, [None, None])], {}, "No node has a label"),
         ([ss.Labeled(GRAPH, [0, 2])], {}, "At node 1: 'label' has no state 2"),

@@ -54,6 +54,10 @@ def test_a_graph_keeps_a_copy_and_is_equal_by_value():
     assert graph != ss.FeatureGraph(np.eye(2), [(1, 0)])
 
 
+def test_a_flat_list_is_one_column():
+    assert ss.FeatureGraph([1, 2], [(0, 1)], [3]) == ss.FeatureGraph([[1], [2]], [(0, 1)], [[3]])
+
+
 def test_frames_and_columns_are_read_by_name():
     crf = ss.GraphCRF([0, 1], {("a", 1): 1.0, ("b", 0): 1.0, ("kind:x", 1): 9.0})
     forms = [

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from sepset.convergence import warn_unconverged
 from sepset.errors import DataError, ModelError, OptionError, TooLargeError, listing
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.graph_crf_query import advising
 from sepset.inference.methods import Budget
 from sepset.learning.graph_crf_design import Parameters, surrounded
-from sepset.learning.graph_crf_scaling import search_among
+from sepset.learning.graph_crf_scaling import is_off_center, search_among
 from sepset.learning.log_linear.methods import (
     ContrastiveDivergence,
     IterativeProportionalFitting,
+    MaximumLikelihood,
     MomentMethod,
     PseudoLikelihood,
 )
@@ -70,11 +72,14 @@ def fit(
             "Pseudo-likelihood learns from the labelled nodes whose neighbours are all labelled, "
             "and there is none. MaximumLikelihood sums unknown labels out."
         )
+    if isinstance(way, MaximumLikelihood) and way.engine is None:
+        _require_narrow(examples, size, budget)
     with one_blas_thread():
         every = checked_flag(all_possible_states, "all_possible_states")
         parameters = Parameters(structure, examples, every)
         advice = "pass all_possible_states=False" if every else "use fewer attributes"
-        count = len(parameters.start)
+        if not (count := len(parameters.start)):
+            raise DataError("The examples have no features, so there is no weight to fit.")
         budget.require(bytes_for(count, c1), f"{count:,} weights", advice)
         weights = search_among(parameters, examples.labels, c1, c2)
         cells = max(_CELLS_IN_A_PART, _CELLS_FOR_A_WEIGHT * count)
@@ -90,7 +95,22 @@ def fit(
                     if cells == 1 or len(blocks) == len(examples):
                         raise
                     cells = 1
+    if c1 and not best.converged and way.tol != 0 and is_off_center(parameters):
+        warn_unconverged(
+            "Some features lie far from zero beside their spread, which stalls a fit with c1=. "
+            "Subtract their means, or use c2= alone."
+        )
     return parameters.model(best.weights).trained(*best[1:])
+
+
+def _require_narrow(examples: Examples, size: int, budget: Budget) -> None:
+    """A search for an order would take seconds to find that an image is too wide."""
+    for number, graph in enumerate(examples.graphs):
+        if graph.lattice:
+            what = f"The exact likelihood's tables for example {number:,}, {graph},"
+            budget.require(
+                8 * size ** (min(graph.shape) - 1), what, f"pass method={_OTHER_METHODS}"
+            )
 
 
 def _suited(method: MomentMethod, parts: list[Part]) -> MomentMethod:

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from sepset.arrays import Codes, Flags, Floats, Integers
+from sepset.arrays import Codes, Flags, Floats, Integers, starts
 from sepset.learning.log_linear.tables import Layout, Tables
 from sepset.learning.log_linear.task import Part
 from sepset.models.graph_crf import GraphCRF
@@ -13,29 +14,42 @@ from sepset.models.graph_crf_features import Matrix
 from sepset.models.graph_crf_pairs import by_form, free_weights, pattern
 
 
-class Sheet(NamedTuple):
-    """Weights by [attribute, column]: the nodes' labels, or the free cells of one form of table."""
+class Window(NamedTuple):
+    """Some rows of a sheet as a table: `cells` of it hold the weights of these `numbers`."""
 
-    features: Matrix
-    columns: int
-    free: Flags | None = None
-    """Which of those are weights, unless all are."""
+    shape: tuple[int, int]
+    cells: Integers | slice
+    numbers: Integers | slice
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.features.shape[1], self.columns
-
-    def table(self, weights: Floats) -> Floats:
-        if self.free is None:
-            return weights.reshape(self.shape)
+    def read(self, weights: Floats) -> Floats:
         table = np.zeros(self.shape)
-        table[self.free] = weights
+        table.ravel()[self.cells] = weights[self.numbers]
         return table
 
-    def vector(self, table: Floats) -> Floats:
-        """The transpose of `table`. One column stands for all."""
-        table = np.broadcast_to(table, self.shape)
-        return table.ravel() if self.free is None else table[self.free]
+    def write(self, table: Floats, weights: Floats) -> None:
+        weights[self.numbers] = table.ravel()[self.cells]
+
+
+class Sheet:
+    """Weights by [attribute, column]: the nodes' labels, or the free cells of one form of table."""
+
+    def __init__(self, features: Matrix, free: Flags, first: int) -> None:
+        """`free` marks the cells that are weights, whose numbers count from `first`."""
+        self.features, self.free, self.columns = features, free, free.shape[1]
+        self.sizes: Integers = free.sum(axis=1)
+        self._firsts = first + starts(self.sizes)
+        self.end = int(self._firsts[-1])
+        cells = slice(None) if free.all() else np.flatnonzero(free)
+        self.whole = Window((len(free), self.columns), cells, slice(first, self.end))
+
+    def window(self, attributes: Integers) -> Window:
+        """The rows of these attributes, which are in order."""
+        if len(attributes) == len(self.free):
+            return self.whole
+        sizes = self.sizes[attributes]
+        numbers = np.repeat(self._firsts[attributes] - starts(sizes)[:-1], sizes)
+        cells = np.flatnonzero(self.free[attributes])
+        return Window((len(attributes), self.columns), cells, numbers + np.arange(len(cells)))
 
 
 class Parameters:
@@ -48,43 +62,35 @@ class Parameters:
             np.concatenate([old, np.zeros((len(names) - len(old), *old.shape[1:]))])
             for old, names in zip((model.weights, model.edge_weights), self._names, strict=True)
         )
-        features = examples.node_features
-        free = (
-            None if all_possible_states else _seen(features, examples.labels, size) | (nodes != 0)
-        )
-        self.sheets, start = [Sheet(features, size, free)], [nodes if free is None else nodes[free]]
-        self._forms: list[tuple[Integers, Any, Any]] = []
+        features, free = examples.node_features, np.ones(nodes.shape, bool)
+        if not all_possible_states:
+            free = _seen(features, examples.labels, size) | (nodes != 0)
+        self.sheets, start = [Sheet(features, free, 0)], [nodes[free]]
+        self._forms: list[tuple[Window, Integers, Any, Any]] = []
         for form, positions in by_form(model.pairwise, examples.edge_attributes).items():
-            cells = pattern(form, size)
-            self._forms.append((positions, cells, cells.T.tocsr()))
-            self.sheets.append(Sheet(examples.edge_features[:, positions], cells.shape[0]))
-            start.append(free_weights(form, edges[positions]))
+            start.append(own := free_weights(form, edges[positions]))
+            features, cells = examples.edge_features[:, positions], pattern(form, size)
+            self.sheets.append(Sheet(features, np.ones(own.shape, bool), self.sheets[-1].end))
+            self._forms.append((self.sheets[-1].whole, positions, cells, cells.T.tocsr()))
         self.start: Floats = np.concatenate(start, axis=None)
-        self._ends = np.cumsum([each.size for each in start])[:-1]
 
-    def split(self, weights: Floats) -> list[Floats]:
-        """The table of each sheet."""
-        own = np.split(weights, self._ends)
-        return [sheet.table(each) for sheet, each in zip(self.sheets, own, strict=True)]
+    def edge_tables(self, weights: Floats) -> Floats:
+        """By [edge attribute, cell]."""
+        tables = np.empty((len(self._names[1]), self.size**2))
+        for window, positions, _, transposed in self._forms:
+            tables[positions] = (transposed @ window.read(weights).T).T
+        return tables
 
-    def joined(self, tables: list[Floats]) -> Floats:
-        """The transpose of `split`."""
-        return np.concatenate([s.vector(t) for s, t in zip(self.sheets, tables, strict=True)])
-
-    def tables(self, weights: Floats) -> tuple[Floats, Floats]:
-        """By [attribute, label], and by [edge attribute, cell]."""
-        nodes, *others = self.split(weights)
-        edges = np.empty((len(self._names[1]), self.size**2))
-        for (positions, _, transposed), own in zip(self._forms, others, strict=True):
-            edges[positions] = (transposed @ own.T).T
-        return nodes, edges
-
-    def totals(self, nodes: Floats, edges: Floats) -> Floats:
-        """The transpose of `tables`."""
-        return self.joined([nodes, *((cells @ edges[at].T).T for at, cells, _ in self._forms)])
+    def edge_totals(self, tables: Floats) -> Floats:
+        """The transpose of `edge_tables`."""
+        totals = np.zeros(len(self.start))
+        for window, positions, cells, _ in self._forms:
+            window.write((cells @ tables[positions].T).T, totals)
+        return totals
 
     def model(self, weights: Floats) -> GraphCRF:
-        (nodes, edges), (names, links), old = self.tables(weights), self._names, self._model
+        nodes, edges = self.sheets[0].whole.read(weights), self.edge_tables(weights)
+        (names, links), old = self._names, self._model
         return GraphCRF.from_arrays(old.hidden, names, nodes, links, edges, old.pairwise)
 
     def part(self, examples: Examples, conditional: bool = False) -> Part:
@@ -101,7 +107,13 @@ class Parameters:
         count, size, kinds = len(examples.labels), self.size, examples.edge_kinds()
         layouts = [Layout(np.arange(count)[:, None], (size,), count == 1)]
         layouts += [Layout(edges, (size, size), kinds.shared) for edges in kinds.groups]
-        design = Products(self, examples.node_features, kinds.features, ruled_out)
+        nodes, window = examples.node_features, self.sheets[0].whole
+        if sparse.issparse(nodes):
+            # A part has few of the rare attributes, and need not pay for the others.
+            used, columns = np.unique(nodes.indices, return_inverse=True)
+            nodes = sparse.csr_array((nodes.data, columns, nodes.indptr), (count, len(used)))
+            window = self.sheets[0].window(used)
+        design = Products(self, window, nodes, kinds.features, ruled_out)
         tables = Tables(np.full(count, size), layouts)
         return Part(tables, design, labels[:, None], np.ones(1))
 
@@ -110,12 +122,13 @@ class Products(NamedTuple):
     """The `Design` of some examples: the features of their tables, times the weights."""
 
     parameters: Parameters
+    window: Window
     nodes: Matrix
     edges: Matrix
     ruled_out: Integers
 
     def logs(self, weights: Floats) -> Floats:
-        nodes, edges = self.parameters.tables(weights)
+        nodes, edges = self.window.read(weights), self.parameters.edge_tables(weights)
         logs: Floats = np.concatenate([self.nodes @ nodes, self.edges @ edges], axis=None)
         logs[self.ruled_out] = -np.inf
         return logs
@@ -124,7 +137,9 @@ class Products(NamedTuple):
         size = self.parameters.size
         first = self.nodes.shape[0] * size
         nodes, edges = counts[:first].reshape(-1, size), counts[first:].reshape(-1, size * size)
-        return self.parameters.totals(self.nodes.T @ nodes, self.edges.T @ edges)
+        totals = self.parameters.edge_totals(self.edges.T @ edges)
+        self.window.write(self.nodes.T @ nodes, totals)
+        return totals
 
 
 def surrounded(examples: Examples) -> Flags:

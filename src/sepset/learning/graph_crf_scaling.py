@@ -1,5 +1,6 @@
 """What the search must know of a CRF's features, so that their scale and offset do not slow it."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from sepset.arrays import Codes, Floats
-from sepset.learning.graph_crf_design import Parameters, Sheet
+from sepset.learning.graph_crf_design import Parameters, Sheet, Window
 from sepset.learning.log_linear.optimum import Basis, Weights
 from sepset.models.graph_crf_features import Matrix
 from sepset.resources import stop_if_abandoned
@@ -21,13 +22,14 @@ _CELLS_IN_A_BLOCK = 1 << 20
 _LEAST_GRAM_RATIO = 1e-10
 _LEAST_SINGULAR_VALUE = 1e-12
 _LEAST_RANGE = 1e-100
+_LARGE_OFFSET = 3
 
 
 class Scaling:
-    """The sizes of one sheet's attributes, each as a column. The Hessian is taken for X'X."""
+    """The sizes of one sheet's attributes. The Hessian is taken for X'X."""
 
     def __init__(self, sheet: Sheet, c2: float) -> None:
-        self._features = features = sheet.features
+        self._sheet, features = sheet, sheet.features
         self._share, self._ridge = _UNCERTAINTY / max(sheet.columns, 1), 2 * c2
         self.rows, width = max(features.shape[0], 1), features.shape[1]
         high = low = squares = self._filled = np.zeros(width)
@@ -41,51 +43,60 @@ class Scaling:
             self._filled = np.count_nonzero(features, axis=0)
         # A feature is zero at every label but its own, so zero is within its range.
         used = (ranges := high.clip(min=0) - low.clip(max=0)) > _LEAST_RANGE
-        self.ranges = np.where(used, ranges, 1.0)[:, None]
+        self.ranges = np.where(used, ranges, 1.0)
         self.offsets = np.divide(ranges, high - low, out=np.ones(width), where=high > low)
         """How many times its own spread each attribute's values reach from zero."""
-        self.curvature = np.where(used, self._share * squares, 1.0)[:, None]
-        self._scale = 1 / np.sqrt(self.curvature + self._ridge)
-        self.nats = np.sqrt(self._share * self._filled.clip(min=1))[:, None] * self._scale
-
-    def whitened(self, table: Floats, transposed: bool) -> Floats:
-        """The product with B or B', where B' Hessian B is near the identity."""
-        (chosen, root), result = self._root, table * self._scale
-        result[chosen] = (root.T if transposed else root) @ table[chosen]
-        return np.asarray(result)
+        self.curvature = np.where(used, self._share * squares, 1.0)
+        self.scale = 1 / np.sqrt(self.curvature + self._ridge)
+        self.nats = np.sqrt(self._share * self._filled.clip(min=1)) * self.scale
 
     @cached_property
-    def _root(self) -> tuple[Any, Floats]:
+    def root(self) -> tuple[Window, Floats]:
+        """The commonest attributes, and B for them, such that B' Hessian B is near the identity."""
         chosen = np.argsort(-self._filled, kind="stable")[:_MOST_WHITENED]
         chosen = np.sort(chosen[self._filled[chosen] > _LEAST_FILL * self.rows])
-        own = self._features if len(chosen) == len(self._filled) else self._features[:, chosen]
-        scale = self._scale[chosen, 0]
+        features = self._sheet.features
+        own = features if len(chosen) == len(self._filled) else features[:, chosen]
+        scale = self.scale[chosen]
         root = _inverse_root(own, np.sqrt(self._share) * scale, np.sqrt(self._ridge) * scale)
-        return chosen, scale[:, None] * root
+        return self._sheet.window(chosen), scale[:, None] * root
 
 
 def search_among(parameters: Parameters, labels: Codes, c1: float, c2: float) -> Weights:
     """The weights to be found, for nodes with these labels."""
-    sheets, joined = [Scaling(sheet, c2) for sheet in parameters.sheets], parameters.joined
+    sheets = [Scaling(sheet, c2) for sheet in parameters.sheets]
+    sizes = np.concatenate([sheet.sizes for sheet in parameters.sheets])
+
+    def by_weight(of_attributes: Callable[[Scaling], Floats]) -> Floats:
+        return np.concatenate(list(map(of_attributes, sheets))).repeat(sizes)
 
     def whitened(vector: Floats, transposed: bool) -> Floats:
-        tables = zip(sheets, parameters.split(vector), strict=True)
-        return joined([sheet.whitened(table, transposed) for sheet, table in tables])
+        result = vector * scale
+        for window, root in (sheet.root for sheet in sheets):
+            window.write((root.T if transposed else root) @ window.read(vector), result)
+        return result
 
-    # Labels that no node shows start out alike, and only chance can tell them apart.
-    unseen = (np.bincount(labels + 1, minlength=parameters.size + 1)[1:] == 0) & (labels.min() < 0)
+    scale, hidden = by_weight(lambda each: each.scale), np.zeros(len(parameters.start))
+    if labels.min() < 0:
+        # Labels that no node shows start out alike, and only chance can tell them apart.
+        unseen = np.bincount(labels + 1, minlength=parameters.size + 1)[1:] == 0
+        parameters.sheets[0].whole.write(unseen / sheets[0].ranges[:, None], hidden)
     # Without whitening, an attribute far from zero can pass for a constant and leave a small gap.
-    strictness = [sheet.offsets.max(initial=1) if c1 else 1 for sheet in sheets]
+    units = by_weight(lambda s: s.rows * s.ranges / (s.offsets.max(initial=1) if c1 else 1))
     return Weights(
         parameters.start,
-        joined([s.rows * s.ranges / times for s, times in zip(sheets, strictness, strict=True)]),
-        joined([sheet.curvature for sheet in sheets]),
+        units,
+        by_weight(lambda each: each.curvature),
         c1,
         c2,
         basis=Basis(lambda x: whitened(x, False), lambda x: whitened(x, True)),
-        nats=joined([sheet.nats for sheet in sheets]),
-        hidden=joined([unseen / sheets[0].ranges, *(0 * sheet.ranges for sheet in sheets[1:])]),
+        nats=by_weight(lambda each: each.nats),
+        hidden=hidden,
     )
+
+
+def is_off_center(parameters: Parameters) -> bool:
+    return any((Scaling(sheet, 0).offsets > _LARGE_OFFSET).any() for sheet in parameters.sheets)
 
 
 def _inverse_root(features: Matrix, scale: Floats, ridge: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,8 @@ def checked_features(given: Any, unit: str) -> Features:
             raise DataError(f"A dict of {unit} features maps names to a number for each {unit}.")
         return Columns(tuple(given), _locked(np.column_stack(columns)))
     numeric = isinstance(given, np.ndarray) and given.dtype.kind in "biuf"
-    if not (numeric or matrix_width([given])):
+    flat = isinstance(given, list | tuple) and given and isinstance(given[0], Real | np.bool_)
+    if not (numeric or flat or matrix_width([given])):
         with suppress(DataError):
             return tuple(listed_tokens(0, given))
         raise DataError(
@@ -57,6 +59,7 @@ def checked_features(given: Any, unit: str) -> Features:
             f"of columns; not a {type(given).__name__}."
         )
     matrix = numbers(given, f"The {unit} features")
+    matrix = matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix
     if matrix.ndim != 2:
         raise DataError(
             f"The {unit} features need a row for each {unit} and a column for each feature, not "
