@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -152,3 +154,14 @@ def test_a_constant_column_changes_nothing():
     graph = ss.UndirectedGraph([("a", "b"), ("b", "c"), ("same", "a"), ("c", "same")])
     fitted = ss.fit(graph, rows, method="contrastive-divergence", c2=1)
     assert ss.kl_divergence(ss.fit(graph, rows, c2=1), fitted) < 1e-3
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+def test_a_dense_model_of_rare_states_nears_the_maximum(persistent):
+    rng = np.random.default_rng(0)
+    names = [f"v{i}" for i in range(12)]
+    chances = rng.beta(0.7, 5, (3000, 1))
+    rows = dict(zip(names, (rng.random((3000, 12)) < chances).T, strict=True))
+    graph = ss.UndirectedGraph(combinations(names, 2))
+    fitted = ss.fit(graph, rows, method=ss.ContrastiveDivergence(persistent=persistent), c2=1)
+    assert ss.kl_divergence(ss.fit(graph, rows, c2=1), fitted) < 0.005

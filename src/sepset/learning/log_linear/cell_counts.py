@@ -20,7 +20,7 @@ def cell_counts(
     """By table and cell. A factor skips the rows with a gap in its scope."""
     rows, pairs = codes.shape[1], len(shape) == 2
     if shape in ((2,), (2, 2)) and rows > 1 and np.ptp(weights) == 0 and codes.min() >= 0:
-        counts = _by_bits(scopes, codes) * weights[0]
+        counts: Floats = _by_bits(scopes, codes) * weights[0]
     elif (
         pairs
         and rows >= _PRODUCTS_IN_A_VISIT

@@ -11,6 +11,7 @@ from sepset.inference.exact.problem import Given
 from sepset.inference.methods import Budget
 from sepset.inference.sampling.ensemble import Ensemble
 from sepset.kernels.lanes import LANES
+from sepset.learning.log_linear.centering import centered
 from sepset.learning.log_linear.methods import ContrastiveDivergence
 from sepset.learning.log_linear.stochastic import (
     LEARNING_RATE,
@@ -42,7 +43,8 @@ def contrastive_divergence(task: Task, method: ContrastiveDivergence) -> Optimum
         most = max(_MOST_STEPS, 5 * least)
     tol = TOLERANCE if method.tol is None else method.tol
     schedule = Schedule(most, tol, least, method.learning_rate or LEARNING_RATE, shares)
-    return stochastic_descent(lambda each: shares * next(turns)(each), task.weights, schedule)
+    weights = centered(task.weights, task.parts[0])
+    return stochastic_descent(lambda each: shares * next(turns)(each), weights, schedule)
 
 
 class _Contrast:

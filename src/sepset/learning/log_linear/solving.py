@@ -12,6 +12,7 @@ from sepset.errors import OptionError
 from sepset.inference.methods import Method
 from sepset.learning.em import RESTARTS_FROM_CHANCE
 from sepset.learning.log_linear import stochastic
+from sepset.learning.log_linear.centering import centered
 from sepset.learning.log_linear.contrastive import contrastive_divergence
 from sepset.learning.log_linear.engines import Engine
 from sepset.learning.log_linear.exact import ExactCounts
@@ -106,6 +107,7 @@ def _by_engine(method: MaximumLikelihood, engine: Engine, task: Task) -> Optimum
         else:
             tol = stochastic.TOLERANCE if method.tol is None else method.tol
             schedule = stochastic.Schedule(method.max_iter or _MOST_STEPS, tol, _LEAST_STEPS)
+            weights = centered(weights, task.parts[0])
             best = stochastic.stochastic_descent(lambda each: moments(each)[1], weights, schedule)
         return best._replace(converged=best.converged and engine.converged)
 
