@@ -21,6 +21,8 @@ _FLOPS_IN_AN_ADDITION = 50
 _WIDEST_ALWAYS_TURNED = 128
 _LEAST_SPREAD = 0.5
 """Added to each eigenvalue, since the small ones say least about the Hessian at the optimum."""
+_STRESS = 1.2
+"""The large ones count for more there, as rows with many rare states are the least predictable."""
 
 
 def preconditioned(weights: Weights, tables: Tables, pairs: PairMoments) -> Weights:
@@ -88,7 +90,7 @@ class _Turn:
             inner = correlations[:-1, :-1]
             np.fill_diagonal(inner, 1.0)
             spreads, self._axes = np.linalg.eigh(inner)
-            spreads = spreads.clip(0) + _LEAST_SPREAD
+            spreads = (spreads.clip(0) + _LEAST_SPREAD) ** _STRESS
             self._gains = 1 / np.sqrt(spreads + spreads[:, None])
 
     def symmetric(self, x: Floats) -> Floats:
