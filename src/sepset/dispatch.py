@@ -25,11 +25,16 @@ class Verb(Protocol[First, Arguments, Result]):
 class Dispatcher:
     """Decorates the verb for discrete models, so that another kind goes to a module of its own.
 
-    That module is imported on first use, and has a function of the verb's name.
+    That module is imported on first use, and has a function of the verb's name. A kind that is
+    listed as `unrolled` is advised to go through `unroll` for what only the general verb takes.
     """
 
-    def __init__(self, modules: Mapping[type, str]) -> None:
-        self._modules, self._kinds = modules, tuple(modules)
+    def __init__(self, modules: Mapping[type, str], unrolled: tuple[type, ...] = ()) -> None:
+        self._modules, self._kinds, self._unrolled = modules, tuple(modules), unrolled
+
+    def only(self, *kinds: type) -> "Dispatcher":
+        """For a verb that no other kind has, and whose own body says so."""
+        return Dispatcher({kind: self._modules[kind] for kind in kinds})
 
     def __call__(
         self, general: Callable[Concatenate[First, Arguments], Result]
@@ -41,14 +46,21 @@ class Dispatcher:
             model = arguments[0] if arguments else options.get(first)
             if not isinstance(model, self._kinds):
                 return general(*arguments, **options)
-            return self._special(general.__name__, model, arguments, options)(*arguments, **options)
+            return self._special(general, model, arguments, options)(*arguments, **options)
 
         return cast(Verb[First, Arguments, Result], verb)
 
     def _special(
-        self, name: str, model: object, arguments: tuple[Any, ...], options: Mapping[str, Any]
+        self,
+        general: Callable[..., Any],
+        model: object,
+        arguments: tuple[Any, ...],
+        options: Mapping[str, Any],
     ) -> Callable[..., Any]:
-        kind = type(model).__name__
+        name, kind = general.__name__, type(model).__name__
+        advice = " unroll gives a general model, for which it works." * isinstance(
+            model, self._unrolled
+        )
         modules = (self._modules[base] for base in type(model).__mro__ if base in self._modules)
         for module in map(import_module, modules):
             if name in module.__all__:
@@ -57,7 +69,9 @@ class Dispatcher:
                 if unknown := [option for option in options if option not in known]:
                     raise OptionError(
                         f"For a {kind}, {name} takes no {unknown[0]}=. Its arguments are "
-                        f"{listing(known)}; unroll gives a general model, which takes the others."
+                        f"{listing(known)}."
+                        + advice
+                        * (unknown[0] in signature(general).parameters)
                     )
                 try:
                     taken.bind(*arguments, **options)
@@ -66,4 +80,4 @@ class Dispatcher:
                         f"For a {kind}, the arguments of {name} are {listing(known)}: {error}."
                     ) from None
                 return special  # type: ignore[no-any-return]
-        raise ModelError(f"{name} does not take a {kind}; unroll gives a general model.")
+        raise ModelError(f"{name} does not take a {kind}.{advice}")

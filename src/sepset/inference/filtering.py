@@ -3,10 +3,10 @@
 from typing import Any
 
 from sepset.errors import ModelError
-from sepset.inference.kinds import verb
+from sepset.inference.kinds import sequential_verb
 
 
-@verb
+@sequential_verb
 def filter(model: object, *, memory: float | None = None) -> Any:
     """Beliefs about the present, before any step has been seen. `update` takes the next step.
 

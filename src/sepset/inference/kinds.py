@@ -14,5 +14,7 @@ verb = Dispatcher(
         GraphCRF: "sepset.inference.graph_crf",
         HiddenMarkovModel: "sepset.inference.chains.hmm_verbs",
         RestrictedBoltzmannMachine: "sepset.inference.rbm.verbs",
-    }
+    },
+    unrolled=(ChainModel, DynamicNetwork, GraphCRF),
 )
+sequential_verb = verb.only(DynamicNetwork, HiddenMarkovModel)

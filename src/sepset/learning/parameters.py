@@ -133,7 +133,11 @@ def checked_fitter(
         dirichlet.check(variables)
     elif prior is not None:
         raise OptionError("MaximumLikelihood takes no prior; leave out method= or prior=.")
-    em = options.em if isinstance(options, MaximumLikelihood) else chosen(options, EM, "method")
+    em = options.em if isinstance(options, MaximumLikelihood) else options
+    if not isinstance(em, EM):
+        raise OptionError(
+            f"A Bayesian network is fitted by EM or MaximumLikelihood, not {type(em).__name__}."
+        )
     return TableFitter(dirichlet, em, checked_count(seed, "seed", 0), allowed_bytes(memory))
 
 
