@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sepset.errors import ModelError
 from sepset.graphs.dag import DAG
 from sepset.graphs.graph import Graph
+from sepset.graphs.moral import moral_graph
 from sepset.graphs.pdag import PDAG
 from sepset.graphs.undirected import UndirectedGraph
 from sepset.models.bayesian import BayesianNetwork
@@ -38,6 +39,8 @@ def to_networkx(source: Graph | Model) -> nx.Graph:
         result = _built(graph.nodes, arrows=graph.edges)
     elif isinstance(graph, UndirectedGraph):
         result = _built(graph.nodes, lines=graph.edges)
+    elif isinstance(source, Model):
+        result = _built(source.variables, lines=moral_graph(source).edges)
     else:
         raise ModelError(f"to_networkx takes a graph or a model, not a {type(source).__name__}.")
     if isinstance(source, Model):

@@ -26,6 +26,14 @@ class Machine(NamedTuple):
         weights, visible_biases, hidden_biases = self[:3]
         return Machine(weights.T, hidden_biases, visible_biases, False, self.constant)
 
+    def complemented(self) -> "Machine":
+        """With on and off exchanged in each binary unit, but for a constant."""
+        weights, visible_biases, hidden_biases = self[:3]
+        inputs = visible_biases + weights.sum(axis=1)
+        if self.gaussian:
+            return Machine(-weights, inputs, -hidden_biases, True)
+        return Machine(weights, -inputs, -hidden_biases - weights.sum(axis=0))
+
     def hidden_inputs(self, visible: Floats) -> Floats:
         return affine(visible, self.weights, self.hidden_biases)
 

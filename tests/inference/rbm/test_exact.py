@@ -5,7 +5,7 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import chisquare
 
 import sepset as ss
-from sepset.inference.rbm import enumeration
+from sepset.inference.rbm import enumeration, gaps
 from tests import rbms
 
 EVIDENCE = {"v1": 1, "v2": 0, "h0": 1}
@@ -58,6 +58,42 @@ def test_row_verbs_are_those_of_the_markov_network():
     assert np.array_equal(ss.impute(model, rows.to_numpy()), ss.impute(network, rows))
     chances = rows["v2"].fillna(ss.predict_proba(network, rows, "v2")[1])
     assert np.allclose(ss.impute(model, rows, mean=True)["v2"], chances)
+
+
+def test_rows_get_the_same_answers_together_as_singly(monkeypatch):
+    model = rbms.random_machine(12, 3, 3)
+    rows = with_gaps(model, 60)[list(model.visible)]
+
+    def answers():
+        chances = [ss.predict_proba(model, rows, target) for target in ("v5", "h1")]
+        filled = [ss.impute(model, rows, mean=mean) for mean in (False, True)]
+        return np.column_stack([ss.log_likelihood(model, rows), *chances, *filled])
+
+    together = answers()
+    monkeypatch.setattr(gaps, "_MOST_CELLS_LISTED", 0)
+    assert np.allclose(together, answers(), rtol=1e-9, atol=0)
+
+
+def test_a_tiny_chance_of_being_off_keeps_its_digits():
+    model = ss.RestrictedBoltzmannMachine([[50], [1], [1], [1]], [0, 45, 0, 0], 60)
+    network = ss.to_markov_network(model)
+    for name in "v0", "v1", "h0":
+        assert np.log(ss.infer(model)[name][0]) == pytest.approx(np.log(ss.infer(network)[name][0]))
+        for rows in (
+            {"v2": [1]},
+            {"v0": [1], "v1": [0], "v2": [1], "v3": [0]},
+            {"h0": [1], "v2": [0]},
+        ):
+            found, expected = (ss.predict_proba(each, rows, name) for each in (model, network))
+            assert np.allclose(found, expected, atol=0)
+    gaussian = ss.RestrictedBoltzmannMachine([[2]], 1, 50, variances=4)
+    assert np.log(ss.infer(gaussian)["h0"][0]) == pytest.approx(rbms.mixture(gaussian)[1][0])
+
+
+def test_its_graph_joins_the_layers():
+    pytest.importorskip("networkx")
+    graph = ss.to_networkx(rbms.random_machine(2, 1))
+    assert {*map(frozenset, graph.edges)} == {frozenset([v, "h0"]) for v in ("v0", "v1")}
 
 
 def test_other_verbs_and_methods_take_the_factor_graph():

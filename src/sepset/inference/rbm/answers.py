@@ -21,6 +21,8 @@ Sampling = AnnealedImportanceSampling | Gibbs
 ANNEAL = "Pass method=AnnealedImportanceSampling() for an estimate with an error bar."
 WALK = "Pass method=Gibbs() for an estimate."
 
+_NEARLY_SURE = 1 - 1e-5
+
 
 class Mass(NamedTuple):
     log: float
@@ -37,6 +39,14 @@ class Means(NamedTuple):
     hidden: Floats
     estimate: Estimate | None = None
     """None if they are exact. Its arrays hold the hidden units, then any binary visible ones."""
+    off: Floats | None = None
+    """Each unit's chance of being off, the visible first, where subtracting would lose it."""
+
+    @property
+    def chances(self) -> Floats:
+        """Of off and of on, by unit. Those of Gaussian units mean nothing."""
+        on = np.concatenate([self.visible, self.hidden])
+        return np.column_stack([1 - on if self.off is None else self.off, on])
 
 
 def sampling(method: Method | str | None, *kinds: type[Sampling]) -> Sampling | None:
@@ -74,3 +84,12 @@ def means_of(machine: Machine, method: Sampling | None, budget: Budget) -> Means
     if machine.gaussian:
         visible = machine.visible_means(hidden[None])[0]
     return Means(visible, hidden, estimate)
+
+
+def chances_of(machine: Machine, method: Sampling | None, budget: Budget) -> Means:
+    """As `means_of`, with all the digits of an exact chance of being off, however small."""
+    means = means_of(machine, method, budget)
+    on = means.chances[len(means.visible) * machine.gaussian :, 1]
+    if means.estimate is not None or on.max(initial=0) < _NEARLY_SURE:
+        return means
+    return means._replace(off=np.concatenate(Enumeration(machine.complemented()).means()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Enumeration:
         # The first units vary within a block, and are so few that no gain leaves a double's range.
         reaches = np.abs(machine.weights[:, :_MOST_VARYING]).cumsum(axis=1)
         varying = int((reaches.max(axis=0, initial=0) <= _MOST_EXPONENT).sum())
-        self._varying, self._states = varying, _bits(np.arange(1 << varying), varying)
+        self._varying, self._states = varying, bits(np.arange(1 << varying), varying)
         shifts = affine(self._states, machine.weights[:, :varying].T)
         self._own = (self._states * machine.hidden_biases[:varying]).sum(axis=1) + machine.constant
         if machine.gaussian:
@@ -65,7 +65,7 @@ class Enumeration:
         stop_if_abandoned()
         machine, varying = self._machine, self._varying
         blocks = np.arange(first, min(first + self._step, self._tasks.stop))
-        fixed = _bits(blocks, self._listed - varying)
+        fixed = bits(blocks, self._listed - varying)
         inputs = affine(fixed, self._fixed_weights, machine.visible_biases)
         logs = (fixed * machine.hidden_biases[varying:]).sum(axis=1)[:, None] + self._own
         if machine.gaussian:
@@ -107,12 +107,32 @@ class Enumeration:
             summed = machine.visible_means(listed[None])[0]
         return (listed, summed) if self._flipped else (summed, listed)
 
+    def total(self, of_rows: Callable[[Floats, Floats, Floats], Floats]) -> Floats:
+        """The sum of `of_rows(visible, hidden, probabilities)` over runs of the listed states.
+
+        The other layer has its means given each state.
+        """
+        total = self.log_mass
+
+        @np.errstate(under="ignore")
+        def add(fixed: Floats, inputs: Floats, logs: Floats) -> Floats:
+            sums: Any = 0.0
+            for shared, own in zip(fixed, logs, strict=True):
+                stop_if_abandoned()
+                listed = np.hstack([self._states, np.tile(shared, (len(own), 1))])
+                summed = self._machine.visible_means(listed)
+                visible, hidden = (listed, summed) if self._flipped else (summed, listed)
+                sums = sums + of_rows(visible, hidden, np.exp(own - total))
+            return np.asarray(sums)
+
+        return np.asarray(sum(self._each(add)))
+
     def best(self) -> Floats:
         """The most probable state of the listed layer."""
         peaks, places = np.array(self._each(lambda _, __, logs: (logs.max(), logs.argmax()))).T
         task = int(peaks.argmax())
         number = (self._tasks[task] << self._varying) + int(places[task])
-        return _bits(np.array([number]), self._listed).ravel()
+        return bits(np.array([number]), self._listed).ravel()
 
     @np.errstate(under="ignore")
     def draws(self, count: int, generator: np.random.Generator) -> tuple[Floats, Floats]:
@@ -124,7 +144,7 @@ class Enumeration:
             masses = np.exp(logs - logs.max())
             chosen = generator.choice(len(logs), counts[task], p=masses / masses.sum())
             numbers.append((self._tasks[task] << self._varying) + chosen)
-        listed = _bits(generator.permutation(np.concatenate(numbers)), self._listed)
+        listed = bits(generator.permutation(np.concatenate(numbers)), self._listed)
         summed = drawn_visible(self._machine, listed, generator)
         return (listed, summed) if self._flipped else (summed, listed)
 
@@ -142,7 +162,8 @@ def log_sum(logs: Floats) -> float:
     return float((peak := logs.max()) + np.log(np.exp(logs - peak).sum()))
 
 
-def _bits(numbers: Integers, width: int) -> Floats:
+def bits(numbers: Integers, width: int) -> Floats:
+    """The joint states of so many units that have these numbers."""
     return (numbers[:, None] >> np.arange(width) & 1).astype(np.float64)
 
 

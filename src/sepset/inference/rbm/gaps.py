@@ -12,14 +12,18 @@ from sepset.data.encoded import Encoded
 from sepset.data.frames import Rows
 from sepset.inference.methods import Budget, Estimate, warn_if_unconverged
 from sepset.inference.rbm.answers import Sampling
+from sepset.inference.rbm.completions import Completions, alike
 from sepset.inference.rbm.enumeration import require_enumerable
 from sepset.inference.rbm.posterior import conditioned
 from sepset.models.rbm import RestrictedBoltzmannMachine
 from sepset.models.rbm_machine import Machine
 from sepset.models.rbm_rows import UnitRows
-from sepset.resources import in_threads
+from sepset.resources import in_threads, stop_if_abandoned
 
 Result = TypeVar("Result")
+
+_MOST_CELLS_LISTED = 1 << 14
+"""For one row. So many take about as long as making a machine for it."""
 
 
 def observed_rows(model: RestrictedBoltzmannMachine, rows: Rows) -> UnitRows:
@@ -59,10 +63,33 @@ class Gaps:
         smaller = second * (first > 0) if self._model.gaussian else np.minimum(first, second)
         return np.asarray(first if visible else smaller, np.int64)
 
-    def each(self, work: Callable[[Machine, Budget], Result], budget: Budget) -> list[Result]:
-        """What `work` makes of each row's machine."""
-        keys = [row.tobytes() for row in self.values]
-        distinct = dict(zip(keys, self.values, strict=True))
+    def each(
+        self,
+        work: Callable[[Machine, Budget], Result],
+        budget: Budget,
+        together: Callable[[Completions], list[Result]] | None,
+    ) -> list[Result]:
+        """What `work` makes of each row's machine. Rows with few gaps may go `together`."""
+        model, results = self._model, dict[int, Result]()
+        visible, hidden = np.split(self.values, [len(model.visible)], axis=1)
+        gaps, units = np.isnan(visible).sum(axis=1), self.values.shape[1]
+        most = 0 if model.gaussian else max(2, (_MOST_CELLS_LISTED // units).bit_length() - 1)
+        few = (gaps <= most) & np.isnan(hidden).all(axis=1) & (together is not None)
+        listed, others = np.flatnonzero(few), np.flatnonzero(~few)
+        for places in alike(gaps[listed], units):
+            assert together is not None
+            stop_if_abandoned()
+            ways = Completions(model.machine, model.standardized(visible[listed[places]]))
+            results.update(zip(listed[places].tolist(), together(ways), strict=True))
+        results.update(zip(others.tolist(), self._singly(others, work, budget), strict=True))
+        return [results[place] for place in range(len(gaps))]
+
+    def _singly(
+        self, places: Integers, work: Callable[[Machine, Budget], Result], budget: Budget
+    ) -> list[Result]:
+        values = self.values[places]
+        keys = [row.tobytes() for row in values]
+        distinct = dict(zip(keys, values, strict=True))
 
         def solve(task: tuple[int, Floats]) -> Result:
             return work(conditioned(self._model, task[1]), replace(budget, seed=task[0]))

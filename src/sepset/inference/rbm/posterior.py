@@ -11,7 +11,7 @@ from sepset.errors import EvidenceError, TooLargeError
 from sepset.factors.factor import Factor
 from sepset.inference.methods import Budget, Estimate, warn_if_unconverged
 from sepset.inference.posterior import Posterior
-from sepset.inference.rbm.answers import Mass, Sampling, mass_of, means_of
+from sepset.inference.rbm.answers import Mass, Sampling, chances_of, mass_of
 from sepset.inference.standard_errors import StandardErrors
 from sepset.models.rbm import RestrictedBoltzmannMachine
 from sepset.models.rbm_machine import Machine
@@ -72,13 +72,12 @@ class MachinePosterior(Posterior):
         wanted = units if targets is None else targets
         self._ready = self._places = {name: variables.places[name] for name in wanted}
         machine = conditioned(model, values)
-        visible, hidden, self._estimate = means_of(machine, method, budget)
-        chances, free = values.copy(), np.isnan(values)
-        chances[free] = np.concatenate([visible, hidden])
-        self._probabilities = np.column_stack([1 - chances, chances])[self._first :].ravel()
+        means, chances = chances_of(machine, method, budget), np.column_stack([1 - values, values])
+        chances[np.isnan(values)], self._estimate = means.chances, means.estimate
+        self._probabilities = chances[self._first :].ravel()
         self._probabilities.setflags(write=False)
         if method is not None:
-            self._label(method, self._estimate, len(hidden))
+            self._label(method, self._estimate, len(means.hidden))
 
     def _label(self, method: Sampling, found: Estimate | None, hidden: int) -> None:
         errors = np.zeros(len(self._variables))

@@ -4,6 +4,7 @@ A result's `attrs` say whether it is `exact` and has `converged`, and give the g
 `standard_error` of its logs or probabilities.
 """
 
+from collections.abc import Callable
 from math import hypot
 from typing import Any
 
@@ -21,10 +22,12 @@ from sepset.inference.rbm.answers import (
     Mass,
     Means,
     Sampling,
+    chances_of,
     mass_of,
     means_of,
     sampling,
 )
+from sepset.inference.rbm.completions import Completions
 from sepset.inference.rbm.enumeration import Enumeration, enumerated_units
 from sepset.inference.rbm.gaps import Gaps, index_of, labels, observed_rows
 from sepset.inference.rbm.posterior import conditioned, findings
@@ -82,7 +85,7 @@ def log_probabilities(
 
     logs = rows.in_blocks(log_masses)
     gaps = Gaps(model, rows, np.flatnonzero(np.isnan(logs)))
-    masses = gaps.each(weigh, budget)
+    masses = gaps.each(weigh, budget, Completions.masses)
     logs[gaps.places] = [mass.log for mass in masses]
     logs -= whole.log
     if not model.gaussian:
@@ -121,9 +124,9 @@ def impute(
                 "have it filled in too; or pass mean=True."
             )
         gaps.require_exact(f"Pass mean=True for each cell's chance of 1. {WALK}", visible=True)
-        found = gaps.each(lambda m, _: Means(Enumeration(m, True).best(), np.empty(0)), budget)
+        found = gaps.each(_best, budget, Completions.best)
     else:
-        found = _means(gaps, way, budget)
+        found = _means(gaps, means_of, way, budget)
     filled = np.zeros_like(values)
     for place, means in zip(gaps.places.tolist(), found, strict=True):
         filled[place, np.isnan(values[place])] = means.visible if averaged else means.visible > 0.5
@@ -151,11 +154,11 @@ def predict_proba(
     units, place = observed_rows(model, rows), names.index(target)
     gaps = Gaps(model, units, np.arange(len(units)))
     gaps.values[:, place] = np.nan
-    found = _means(gaps, way, Budget.seeded(allowed_bytes(memory), seed))
+    found = _means(gaps, chances_of, way, Budget.seeded(allowed_bytes(memory), seed))
     earlier = np.isnan(gaps.values[:, :place]).sum(axis=1)
-    on = np.array([np.concatenate(means[:2])[at] for means, at in zip(found, earlier, strict=True)])
+    chances = [means.chances[at].tolist() for means, at in zip(found, earlier, strict=True)]
     columns = pd.Index([0, 1], name=target)
-    result = pd.DataFrame(np.column_stack([1 - on, on]), index_of(units), columns)
+    result = pd.DataFrame(np.reshape(chances, (-1, 2)), index_of(units), columns)
     result.attrs = _labels(way, found)
     return result
 
@@ -177,10 +180,17 @@ def predict(
     return result
 
 
-def _means(gaps: Gaps, method: Sampling | None, budget: Budget) -> list[Means]:
+def _best(machine: Machine, budget: Budget) -> Means:
+    return Means(Enumeration(machine, visible=True).best(), np.empty(0))
+
+
+def _means(
+    gaps: Gaps, work: Callable[..., Means], method: Sampling | None, budget: Budget
+) -> list[Means]:
     if method is None:
         gaps.require_exact(WALK)
-    return gaps.each(lambda machine, budget: means_of(machine, method, budget), budget)
+    together = Completions.means if method is None else None
+    return gaps.each(lambda machine, budget: work(machine, method, budget), budget, together)
 
 
 def _labels(method: Sampling | None, found: list[Means]) -> dict[Any, Any]:
