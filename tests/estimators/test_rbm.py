@@ -75,3 +75,21 @@ def test_single_precision_gives_the_same_features():
     features = rbm.transform(sparse.csr_array(X.astype(np.float32)))
     assert features.dtype == np.float32
     assert np.allclose(features, rbm.transform(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_scaled_columns_may_end_a_rounding_error_beyond_one(kind):
+    X = GREY.astype(kind)
+    beyond = np.where(X == 1, np.nextafter(kind(1), kind(2)), X)
+    rbm = RBM(3, max_iter=2, tol=0).fit(beyond)
+    assert rbm.model_ == RBM(3, max_iter=2, tol=0).fit(X).model_
+    assert np.array_equal(rbm.score_samples(beyond), rbm.score_samples(X))
+    with pytest.raises(ss.DataError, match="clip=True"):
+        rbm.transform(X * 1.01)
+
+
+def test_rows_that_arrive_singly_are_learned_from():
+    rbm, rare = RBM(4), np.random.default_rng(0).random((300, 30)) < 0.03
+    for row in rare:
+        rbm.partial_fit([row])
+    assert rbm.score(rare) > 30 * (0.03 * np.log(0.03) + 0.97 * np.log(0.97)) - 0.7

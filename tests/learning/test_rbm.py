@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import sepset as ss
-from sepset.learning.rbm import gap, verbs
+from sepset.learning.rbm import contrastive, gap
 from tests import rbms
 
 CD, Structure = ss.ContrastiveDivergence, ss.RestrictedBoltzmannStructure
@@ -50,10 +50,28 @@ def test_it_recovers_the_distribution(rows, method):
 @pytest.mark.parametrize("states_for_a_draw", [512, 0], ids=["exact draws", "chains"])
 def test_a_poor_fit_reports_its_gap_and_warns(rows, states_for_a_draw, monkeypatch):
     monkeypatch.setattr(gap, "_STATES_FOR_A_DRAW", states_for_a_draw)
+    monkeypatch.setattr(gap, "_STATES_LISTED_FOR_A_DRAW", 0)
     with pytest.warns(ss.ConvergenceWarning, match="moment gap"):
         model = ss.fit(rbms.random_machine(8, 2), rows, method=CD(max_iter=1, learning_rate=1e-3))
     assert model.converged is False
     assert model.moment_gap == pytest.approx(np.abs(gradient(model, rows)).max(), abs=0.03)
+
+
+def test_a_small_machines_gap_has_no_noise(rows):
+    model = ss.fit(Structure(3), rows[:200], method=BRIEF)
+    assert model.moment_gap == pytest.approx(np.abs(gradient(model, rows[:200])).max())
+
+
+@pytest.mark.parametrize("hidden", [3, 40])
+def test_small_gaps_near_zero_weights_are_not_convergence(hidden):
+    rare = np.repeat([[0] * 30, [1] * 30], [970, 30], axis=0)
+    with pytest.warns(ss.ConvergenceWarning, match="still need to grow"):
+        model = ss.fit(Structure(hidden), rare, method=CD(max_iter=1, learning_rate=1e-6))
+    assert (model.converged, model.moment_gap < 0.05) == (False, True)
+
+
+def test_weights_that_a_penalty_holds_at_zero_have_converged(rows):
+    assert ss.fit(Structure(3), rows, c2=1e4, method=CD(persistent=True, max_iter=10)).converged
 
 
 def test_a_penalty_balances_the_gradient(rows):
@@ -113,7 +131,7 @@ def test_names_come_from_the_columns_or_the_machine(rows):
 
 def test_it_shows_progress(rows, monkeypatch):
     lines = []
-    monkeypatch.setattr(verbs, "progress", lambda: nullcontext(lines.append))
+    monkeypatch.setattr(contrastive, "progress", lambda: nullcontext(lines.append))
     ss.fit(Structure(2), rows, method=BRIEF)
     assert "epoch 2 of 2, 100% done" in lines[-2]
 
@@ -128,6 +146,8 @@ def test_it_shows_progress(rows, monkeypatch):
         ({"h0": [0, 1]}, {}, "names of hidden units"),
         ([[0, 1]], {"method": "em"}, "fitted by ContrastiveDivergence"),
         ([[0, 1], [1, 0]], {"method": CD(learning_rate=1e30)}, "Lower learning_rate"),
+        ([[0, 1]], {"method": ss.MaximumLikelihood(engine="gibbs")}, "no engine="),
+        ([[0] * 13, [None] * 13], {"method": "maximum-likelihood"}, "row 1 has 13"),
         ([[0, 1]], {"memory": 10}, "memory"),
     ],
 )

@@ -5,12 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from sepset.arrays import Floats, Integers, Records
+from sepset.arrays import Flags, Floats, Integers, Records
 from sepset.errors import DataError, counted, listing
 from sepset.resources import in_threads, stop_if_abandoned
 
 _MOST_ROWS_IN_A_BLOCK, _MOST_CELLS_IN_A_BLOCK = 256, 1 << 20
 _GREATEST = 1e30
+_ROUNDING = 1e-6
+"""Scaling a column to end at 1 may leave it a little beyond."""
 
 
 class UnitRows:
@@ -44,6 +46,7 @@ class UnitRows:
             wanted = f"each of {counted(len(names), 'unit')}" if names else "each unit"
             raise DataError(f"The rows need a column for {wanted}, not the shape {shape}.")
         self._real = len(names or self.names) * gaussian
+        self._clipped: Flags | None = None
         self.has_gaps = self._check_range()
 
     def _read_table(self, rows: Any, names: Sequence[str] | None, others: Sequence[str]) -> None:
@@ -84,11 +87,13 @@ class UnitRows:
         if not (least >= 0 and most <= 1):
             real = np.arange(len(self.names)) < self._real
             self.refuse(
-                lambda v: np.where(real, np.abs(v) > _GREATEST, (v < 0) | (v > 1)),
+                lambda v: np.where(real, np.abs(v) > _GREATEST, np.abs(v - 0.5) > 0.5 + _ROUNDING),
                 "A Gaussian unit takes finite numbers within 1e30, and a binary one 0 to 1."
                 if self._real
-                else "A binary unit takes 0 to 1; scale the values, or use Gaussian units.",
+                else "A binary unit takes 0 to 1; scale the values, as MinMaxScaler(clip=True) "
+                "does, or use Gaussian units.",
             )
+            self._clipped = ~real
         return least != least
 
     def refuse(self, faults: Callable[[Floats], Any], advice: str) -> None:
@@ -121,9 +126,10 @@ class UnitRows:
     def dense(self, rows: slice | Integers = slice(None), kind: Any = np.float64) -> Records:
         """Some of the rows. They may be a view of the user's array."""
         block = self.values[rows]
-        return np.ascontiguousarray(
-            block if isinstance(block, np.ndarray) else block.toarray(), kind
-        )
+        block = block if isinstance(block, np.ndarray) else block.toarray()
+        if self._clipped is not None and self._clipped.any():
+            block = np.where(self._clipped, block.clip(0, 1), block)
+        return np.ascontiguousarray(block, kind)
 
     def map(self, work: Callable[[Floats], Floats], columns: Sequence[str] | None = None) -> Any:
         """A number for each row, or these columns, computed by blocks and in the rows' own form."""

@@ -13,7 +13,7 @@ from sepset.models.rbm_machine import affine, logistic
 from sepset.models.rbm_rows import UnitRows
 
 BATCH_SIZE = 50
-TOLERANCE = 0.1
+TOLERANCE = 0.05
 AVERAGED_SHARE = 0.3
 
 _STEPS, _LEAST_STEPS, _LEAST_EPOCHS, _USUAL_MOST_EPOCHS = 20_000, 4000, 5, 300

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Flags, Floats, Records
-from sepset.inference.rbm.chains import Layers, layers_of
 from sepset.kernels.spins import Singles
+from sepset.learning.rbm.natural import Natural
 from sepset.models.rbm import RestrictedBoltzmannMachine
-from sepset.models.rbm_machine import Machine, affine
+from sepset.models.rbm_machine import affine
 from sepset.models.rbm_rows import UnitRows
 
 
@@ -58,25 +58,20 @@ class Scales(NamedTuple):
     def standardized(self, visible: Floats) -> Floats:
         return (visible - self.means) / self.deviations if self.gaussian else visible
 
-    def layers(self, model: RestrictedBoltzmannMachine) -> Layers:
-        """Its natural parameters, in which the likelihood's gradient is a gap between moments."""
+    def natural(self, model: RestrictedBoltzmannMachine) -> Natural:
         if model.variances is None:
-            return layers_of(model.machine)
+            return Natural(model.weights, model.visible_biases, model.hidden_biases)
         deviations, shifts = self.deviations, (model.visible_biases - self.means) / model.variances
         biases = model.machine.hidden_biases - affine(shifts[None], model.weights)[0]
         weights = model.weights * (deviations / model.variances)[:, None]
-        layers = layers_of(Machine(weights, shifts * deviations, biases, True))
-        layers[0].variances[:] = model.variances / deviations**2
-        return layers
+        return Natural(weights, shifts * deviations, biases, model.variances / deviations**2)
 
-    def model(self, layers: Layers, like: RestrictedBoltzmannMachine) -> RestrictedBoltzmannMachine:
-        """The inverse of `layers`."""
-        (visible, hidden), (n, m), variances = layers, like.weights.shape, None
-        weights = hidden.weights[:n, :m].astype(np.float64)
-        first, second = visible.biases[0, :n].astype(np.float64), hidden.biases[0, :m]
-        if self.gaussian:
+    def model(self, at: Natural, like: RestrictedBoltzmannMachine) -> RestrictedBoltzmannMachine:
+        """The inverse of `natural`."""
+        weights, first, second, variances = at
+        if variances is not None:
             second = second - affine((self.means / self.deviations)[None], weights)[0]
-            units = visible.variances * self.deviations
+            units = variances * self.deviations
             weights, first = weights * units[:, None], self.means + first * units
             variances = units * self.deviations
         return RestrictedBoltzmannMachine(

@@ -13,6 +13,7 @@ from sepset.kernels.rbm_products import new_places, padded
 from sepset.kernels.rbm_updates import Room, descend
 from sepset.kernels.spins import Singles
 from sepset.learning.log_linear.methods import ContrastiveDivergence
+from sepset.learning.rbm.natural import Natural
 from sepset.learning.rbm.scales import Scales
 from sepset.models.rbm import RestrictedBoltzmannMachine
 from sepset.models.rbm_machine import affine, logistic
@@ -38,7 +39,7 @@ class Trainer:
         generator: np.random.Generator,
     ) -> None:
         self._start, self._method, self.batch_size = model, method, batch_size
-        self.scales, self.layers, self.generator = scales, scales.layers(model), generator
+        self.scales, self.layers, self.generator = scales, scales.natural(model).layers(), generator
         (n, m), rows = model.weights.shape, 2 * batch_size + LANES
         stack = new_chains(self.layers, rows, generator)
         stack = stack._replace(places=new_places(max(rows, n)))
@@ -51,7 +52,7 @@ class Trainer:
     def rescale(self, scales: Scales) -> None:
         """Go on with the same machine and chains, about other means."""
         if scales.gaussian:
-            self.layers = visible, hidden = scales.layers(self.model())
+            self.layers = visible, hidden = scales.natural(self.model()).layers()
             # A unit that was constant until now begins anew.
             woken = np.flatnonzero(self.scales.constant & ~scales.constant)
             hidden.weights[woken] = visible.weights[:, woken] = visible.biases[:, woken] = 0
@@ -61,7 +62,7 @@ class Trainer:
         self.scales, self._guesses = scales, None
 
     def model(self) -> RestrictedBoltzmannMachine:
-        return self.scales.model(self.layers, self._start)
+        return self.scales.model(Natural.of(self.layers), self._start)
 
     def run(
         self,
