@@ -9,5 +9,6 @@ def test_a_wide_network_is_described_sampled_fitted_and_queried(sepset, tmp_path
     ss.sample(ss.read(model), 300, seed=0).to_csv(rows, index=False)
     assert sepset.json("fit", model, rows, "-o", new, "--c1", 1000)["moment_gap"] < 1e-7
     assert not any(ss.read(new).cpts["b0"].weights.values())
+    assert sepset.json("score", model, rows)["scores"] == {}
     assert "--approximate 10" in sepset.mistake("query", model, "-e", "b0=1")
     assert not sepset.json("query", model, "-e", "b0=1", "--approximate", 0.5)["exact"]

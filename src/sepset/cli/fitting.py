@@ -12,7 +12,13 @@ from sepset.errors import counted
 if TYPE_CHECKING:
     from sepset.learning.priors import Prior
 
-    Fitted = ss.FittedNetwork | ss.MarkovNetwork | ss.FactorGraph | ss.LogLinearModel
+    Fitted = (
+        ss.FittedNetwork
+        | ss.MarkovNetwork
+        | ss.FactorGraph
+        | ss.LogLinearModel
+        | ss.RestrictedBoltzmannMachine
+    )
 
 PriorWord = Annotated[
     str | None, Parameter(metavar="WORD", help="The tables' prior: bdeu, the default, or k2.")
@@ -75,8 +81,9 @@ def fit_lines(network: "Fitted", rows: "ss.Dataset", output: str | None) -> list
         way = f"by {counted(len(network.trace), 'iteration')} of EM"
     else:
         way = "by counting"
+    what = "Weights" if isinstance(network, ss.RestrictedBoltzmannMachine) else "Tables"
     return [
         headline(network),
-        f"Tables from {counted(len(rows), 'row')}, {way}",
+        f"{what} from {counted(len(rows), 'row')}, {way}",
         "Not saved; -o FILE keeps the model." if output is None else f"Wrote {output}",
     ]

@@ -51,13 +51,18 @@ class MomentWords:
         return new
 
     def _fitted_machine(self, model: Any, rows: "ss.Dataset", word: str | None, seed: int) -> Any:
-        if word not in (None, "contrastive-divergence") or self.c1 or self.engine or self.untied:
+        methods = {
+            "contrastive-divergence": ss.ContrastiveDivergence(persistent=True),
+            "maximum-likelihood": ss.MaximumLikelihood(),
+        }
+        method: Any = methods.get(word or "contrastive-divergence")
+        if method is None or self.c1 or self.engine or self.untied:
             raise UsageError(
-                "A Boltzmann machine is fitted by contrastive-divergence, with --c2 and --max-iter."
+                f"A Boltzmann machine takes only --c2, --max-iter and {' or '.join(methods)}."
             )
         if model.gaussian:
             raise UsageError("Fit a Gaussian Boltzmann machine in Python, with sepset.fit.")
-        method = ss.ContrastiveDivergence(persistent=True, max_iter=self.max_iter)
+        method = replace(method, max_iter=self.max_iter)
         new = ss.fit(model, rows, method=method, c2=self.c2 or 0.0, seed=seed)
         if not new.converged:
             note("the fit had not converged; raise --max-iter.")

@@ -8,6 +8,7 @@ from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.models.bayesian import BayesianNetwork
 from sepset.models.markov import MarkovNetwork
 from sepset.models.model import Model
+from sepset.models.rbm import RestrictedBoltzmannMachine
 
 
 def kind(model: Model) -> str:
@@ -21,6 +22,9 @@ def counts(model: Model) -> dict[str, int]:
         sizes = len(model.variables), len(model.graph.edges), len(model.variables)
         values = sum(e.entries.size if isinstance(e, CPT) else e.size for e in model.conditionals)
         return dict(zip(("variables", "edges", "factors", "values"), (*sizes, values), strict=True))
+    if isinstance(model, RestrictedBoltzmannMachine):
+        units, edges = sum(model.weights.shape), model.weights.size
+        return {"variables": units, "edges": edges, "values": units + edges}
     groups = model.factor_graph.groups
     return {
         "variables": len(model.variables),
@@ -43,4 +47,5 @@ def _stored_values(group: FactorGroup) -> int:
 def headline(model: Model) -> str:
     """The kind and the counts on one line."""
     sizes = (counted(count, name.removesuffix("s")) for name, count in counts(model).items())
-    return f"{kind(model).replace('_', ' ').capitalize()}: {', '.join(sizes)}"
+    title = kind(model).replace("_", " ").capitalize().replace("boltzmann", "Boltzmann")
+    return f"{title}: {', '.join(sizes)}"

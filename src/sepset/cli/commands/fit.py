@@ -74,7 +74,8 @@ def fit(
         else:
             network = moments.fitted(opened, rows, method, seed)
     ss.write(network, output)
-    if latent := [name for name in network.variables if name not in rows.columns]:
+    latent = [name for name in network.variables if name not in rows.columns]
+    if latent and not isinstance(opened, ss.RestrictedBoltzmannMachine):
         note(f"taken as never observed, for want of a column: {listing(latent)}")
     if as_json:
         show_json(fit_document(network, rows, output) | {"latent": latent})

@@ -29,7 +29,7 @@ def score(
             name="--score",
             metavar="WORD",
             help="A score of the graph: bic, aic, bdeu, k2 or log-likelihood. "
-            "Default: bic, if the rows are complete.",
+            "Default: bic, if the rows are complete and there are no gates.",
         ),
     ] = (),
     targets: Annotated[
@@ -104,7 +104,9 @@ def _graph_scores(model: ss.Model, data: "Encoded", words: list[str]) -> dict[st
         if words:
             raise UsageError("--score needs a Bayesian network.")
         return {}
-    if not words and len(data.variables) == len(model.variables) and (data.codes >= 0).all():
+    complete = len(data.variables) == len(model.variables) and (data.codes >= 0).all()
+    # A score charges a gate for its full table, so it is not offered unasked.
+    if not words and complete and not model.gates:
         words = ["bic"]
     return {word: ss.score(model, data, word) for word in words}
 
