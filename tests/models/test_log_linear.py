@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import sepset as ss
+from tests import oracle
 
 A, B = ss.Variable("a", [-1, 1]), ss.Variable("b", [1, -1])
 C = ss.Variable("c", [0, 2, 5])
@@ -84,3 +85,39 @@ UP = ss.Feature("up", A, [0, 1])
 def test_mistakes_are_named(make, words):
     with pytest.raises(ss.SepsetError, match=words):
         make()
+
+
+def test_a_factor_or_a_mapping_as_a_feature_is_read_by_its_labels():
+    x, y = ss.Variable("x", [0, 1]), ss.Variable("y", [1, 0])
+    table = ss.Factor([ss.Variable("y", [0, 1]), x], [[1, 2], [3, 0]])
+    for values in (table, {(0, 0): 1, (1, 0): 2, (0, 1): 3}):
+        assert ss.Feature("f", [x, y], values).tables[0].tolist() == [[3, 1], [0, 2]]
+    marginal = ss.infer(ss.MarkovNetwork([table]))["y"]
+    assert ss.Feature("f", y, marginal).tables[0].tolist() == [marginal[1], marginal[0]]
+    with pytest.raises(ss.ModelError, match="needs 2 states in each key"):
+        ss.Feature("f", [x, y], {0: 1})
+
+
+def test_a_models_own_variables_and_weights_build_another():
+    known = ss.ising((1, 2)).variables
+    model = ss.LogLinearModel([ss.Feature("f", known, lambda s, t: s * t)], [0.5])
+    assert ss.LogLinearModel(model.features, model.weights.values()) == model
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_free_parameters_are_the_rank_of_the_features(seed):
+    rng = np.random.default_rng(seed)
+    variables = [
+        ss.Variable(f"v{i}", rng.permutation(rng.integers(1, 4)).tolist()) for i in range(3)
+    ]
+    features = []
+    for number in range(rng.integers(1, 9)):
+        size = rng.integers(1, 3)
+        table = (rng.random((3,) * size) < 0.4) * 10.0 ** rng.integers(-9, 9)
+        scopes = [[variables[i] for i in rng.permutation(3)[:size]] for _ in range(number % 3 + 1)]
+        features.append(ss.Feature(f"f{number}", scopes, lambda *x, table=table: table[x]))
+    alone = [ss.LogLinearModel([each], [1], variables=variables) for each in features]
+    columns = np.array([oracle.log_joint(each.factor_graph).ravel() for each in alone]).T
+    columns = (columns - columns[0]) / np.abs(columns).max(axis=0).clip(1e-30)
+    model = ss.LogLinearModel(features, variables=variables)
+    assert ss.count_parameters(model).free == np.linalg.matrix_rank(columns, 1e-9)

@@ -14,6 +14,7 @@ from sepset.graphs.dag import DAG
 from sepset.graphs.graph import Graph
 from sepset.graphs.pdag import PDAG
 from sepset.models.bayesian import Conditional
+from sepset.models.log_linear import LogLinearModel
 from sepset.models.model import Model
 from sepset.models.states import States, sizes_for
 
@@ -40,7 +41,8 @@ def count_parameters(source: Model | Graph, states: States | None = None) -> Par
 
     A CPT has one fewer than its child's states in each row, and a gate has its own. Potentials
     have the dimension of the distributions that they can express, so that what two of them share
-    counts once. A bare graph needs `states`, and has a table on each family or maximal clique.
+    counts once; so have the features of a log-linear model. A bare graph needs `states`, and has a
+    table on each family or maximal clique.
 
     >>> from sepset.examples import asia
     >>> count_parameters(asia())
@@ -56,11 +58,14 @@ def count_parameters(source: Model | Graph, states: States | None = None) -> Par
     else:
         network = as_network(checked_model(source))
         sizes = {variable.name: variable.cardinality for variable in source.variables.ordered}
-        free = (
-            sum(map(_of_conditional, network.conditionals))
-            if network
-            else _of_potentials(source.scopes, sizes)
-        )
+        if isinstance(source, LogLinearModel):
+            from sepset.conversions.feature_rank import feature_rank
+
+            free = feature_rank(source)
+        elif network:
+            free = sum(map(_of_conditional, network.conditionals))
+        else:
+            free = _of_potentials(source.scopes, sizes)
     powers = Counter(sizes.values())
     return ParameterCount(free, prod([size**count for size, count in powers.items()]) - 1)
 

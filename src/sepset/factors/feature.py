@@ -1,6 +1,6 @@
 """The features of a log-linear model."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import signature
 from itertools import product
 from math import prod
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sepset.arrays import Floats
 from sepset.errors import ModelError, counted, listing
 from sepset.factors.entries import as_floats
-from sepset.factors.factor import state_order
+from sepset.factors.factor import Factor, state_order
 from sepset.immutable import Immutable
 from sepset.resources import memory_budget, require_memory
 from sepset.variables import Label, Variable, Variables, distinct_variables
@@ -27,7 +27,8 @@ class Feature(Immutable):
 
     `variables` is one variable, a list of them, or a list of such lists. `values` is a function of
     their states, which is called once for each joint state, or a table with an axis for each
-    variable of the first scope.
+    variable of the first scope. A `Factor`, or a mapping from states that are zero if left out, is
+    read by its labels.
 
     >>> a, b, c = (Variable(name, [-1, 1]) for name in "abc")
     >>> coupling = Feature("coupling", [(a, b), (b, c)], lambda s, t: s * t)
@@ -44,12 +45,16 @@ class Feature(Immutable):
         self,
         name: str,
         variables: Variable | Iterable[Variable] | Iterable[Iterable[Variable]],
-        values: Callable[..., float] | ArrayLike,
+        values: Callable[..., float] | Mapping[Any, float] | ArrayLike,
     ) -> None:
         if not isinstance(name, str) or not name:
             raise ModelError(f"A feature's name is some text, not {name!r}.")
         self._set(name=name)
         scopes = self._checked_scopes(variables)
+        if isinstance(values, Factor):
+            values = in_order(values, scopes[0], f"The feature {name!r}").values
+        elif isinstance(values, Mapping):
+            values = self._listed(values, scopes[0])
         made: dict[object, Floats] = {}
         for scope in scopes:
             if (key := _states_of(scope)) not in made:
@@ -79,7 +84,9 @@ class Feature(Immutable):
 
     def _checked_scopes(self, variables: Any) -> tuple[Scope, ...]:
         owner = f"The feature {self.name!r}"
-        if isinstance(variables, str | set | frozenset) or not isinstance(variables, Iterable):
+        if isinstance(variables, Variables):
+            variables = variables.ordered
+        elif isinstance(variables, str | set | frozenset) or not isinstance(variables, Iterable):
             variables = [variables]
         items = list(variables)
         several = items and all(isinstance(item, list | tuple) for item in items)
@@ -90,11 +97,30 @@ class Feature(Immutable):
             raise ModelError(f"{owner} needs some variables, and as many in each of its scopes.")
         return scopes
 
-    def _called(self, function: Callable[..., float], scope: Scope) -> list[float]:
+    def _require_room(self, scope: Scope) -> None:
         cells = prod(variable.cardinality for variable in scope)
         what = f"The {cells:,} joint states of the feature {self.name!r}"
         allowed = min(memory_budget(), 48 * _MOST_CALLS)
         require_memory(48 * cells, allowed, what, "write it as a sum over smaller scopes")
+
+    def _listed(self, values: Mapping[Any, float], scope: Scope) -> Floats:
+        self._require_room(scope)
+        table = np.zeros([variable.cardinality for variable in scope])
+        numbers = as_floats([*values.values()], lambda: f"The feature {self.name!r}")
+        for key, number in zip(values, numbers, strict=True):
+            if (
+                len(states := key if isinstance(key, tuple) else (key,)) != len(scope)
+                or number.ndim
+            ):
+                raise ModelError(
+                    f"The feature {self.name!r} needs {counted(len(scope), 'state')} in each key "
+                    f"and one number for it, not {key!r}: {values[key]!r}."
+                )
+            table[tuple(map(Variable.index, scope, states))] = number
+        return table
+
+    def _called(self, function: Callable[..., float], scope: Scope) -> list[float]:
+        self._require_room(scope)
         try:
             signature(function).bind(*scope)
         except TypeError:
@@ -117,8 +143,8 @@ class Feature(Immutable):
             )
         if not np.isfinite(table).all():
             raise ModelError(
-                f"The feature {self.name!r} must be finite. To forbid a state, give the model a "
-                "base factor with a zero."
+                f"The feature {self.name!r} must be finite, and a number in every state. To forbid "
+                "a state, give the model a base factor with a zero."
             )
         pairs = zip(scope, source, strict=True)
         table = _realigned(
@@ -141,6 +167,15 @@ class Feature(Immutable):
         names = listing([variable.name for variable in self.scopes[0]])
         where = names if len(self.scopes) == 1 else counted(len(self.scopes), "scope")
         return f"<Feature {self.name!r} on {where}>"
+
+
+def in_order(table: Factor, scope: Sequence[Variable], owner: str) -> Factor:
+    """A factor that was given as the values on this scope, with the scope's axes and states."""
+    if sorted(table.names) != sorted(names := [variable.name for variable in scope]):
+        raise ModelError(
+            f"{owner} is on {listing(names)}, but was given a factor on {listing(table.names)}."
+        )
+    return table.transpose(names).aligned(Variables(scope))
 
 
 def _realigned(table: Floats, scope: Sequence[Variable], wanted: Sequence[Variable]) -> Floats:

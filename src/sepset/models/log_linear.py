@@ -1,6 +1,6 @@
 """Log-linear models."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -100,7 +100,9 @@ def _checked_weights(weights: Any, names: list[str]) -> Floats:
             if name not in known:
                 raise ModelError(f"No feature is named {name!r}.{suggestion(name, names)}")
         weights = [named.get(name, 0.0) for name in names]
-    vector = as_floats(weights, lambda: "The weights")
+    elif isinstance(weights, Iterator | ValuesView):
+        weights = list(weights)
+    vector = as_floats(weights, lambda: "The list of weights")
     if vector.shape != (len(names),) or not np.isfinite(vector).all():
         raise ModelError(
             f"The weights must be {counted(len(names), 'finite number')}, one a feature."

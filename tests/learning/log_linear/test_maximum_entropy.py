@@ -124,3 +124,25 @@ def test_constraints_that_cannot_be_met(constraints, words):
 def test_mistakes_are_named(constraints, words):
     with pytest.raises(ss.SepsetError, match=words):
         ss.maximum_entropy([DIE, WEATHER], constraints)
+
+
+def test_a_factor_as_a_marginal_is_read_by_its_labels():
+    a, b = ss.Variable("a", [0, 1]), ss.Variable("b", [0, 1])
+    table = ss.Factor([ss.Variable("b", [1, 0]), a], [[0.1, 0.2], [0.3, 0.4]])
+    joint = ss.infer(ss.maximum_entropy([a, b], {("a", "b"): table})).joint(["a", "b"])
+    assert joint.entries == pytest.approx([0.3, 0.1, 0.4, 0.2])
+    with pytest.raises(ss.ModelError, match="is on 'a', but was given a factor on 'b', 'a'"):
+        ss.maximum_entropy([a, b], {"a": table})
+
+
+def test_marginals_without_a_loop_keep_tiny_probabilities():
+    a = ss.Variable("a", range(3))
+    found = ss.infer(ss.maximum_entropy([a], {"a": [1e-15, 0.3, 0.7]}))["a"]
+    assert found[0] == pytest.approx(1e-15, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("engine", [None, "belief-propagation", "gibbs"])
+def test_zeros_that_leave_no_state_are_an_error_by_any_engine(engine):
+    a, method = ss.Variable("a", range(3)), ss.MaximumLikelihood(engine)
+    with pytest.raises(ss.ModelError, match="cannot be met"):
+        ss.maximum_entropy([a], [("a", [1, 0, 0]), ("a", [0, 1, 0])], method=method)

@@ -9,7 +9,7 @@ import numpy as np
 from sepset.errors import ModelError, listing
 from sepset.factors.entries import has_index, normalize_rows
 from sepset.factors.factor import Factor
-from sepset.factors.feature import Feature
+from sepset.factors.feature import Feature, in_order
 from sepset.variables import Variable, Variables
 
 Constraints = Mapping[Any, Any] | Iterable[Factor | tuple[Any, Any]]
@@ -66,7 +66,9 @@ def _parsed(variables: Variables, item: Any) -> Iterator[Mean | Factor]:
         return
     named = subject if isinstance(subject, tuple | list) else [subject]
     scope = [each if isinstance(each, Variable) else variables[each] for each in named]
-    if len(scope) == 1 and (isinstance(value, Mapping) or has_index(value)):
+    if isinstance(value, Factor):
+        yield in_order(value, scope, "The marginal")
+    elif len(scope) == 1 and (isinstance(value, Mapping) or has_index(value)):
         for state, probability in value.items():
             position = scope[0].index(state)
             name = f"{scope[0].name}={scope[0].states[position]}"

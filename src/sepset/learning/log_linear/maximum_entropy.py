@@ -14,7 +14,9 @@ from sepset.errors import ModelError, listing
 from sepset.factors.factor import Factor
 from sepset.factors.group import FactorGroup
 from sepset.inference.exact.planning import allowed_bytes
+from sepset.inference.exact.problem import ZeroMass
 from sepset.inference.methods import Budget
+from sepset.learning.log_linear.closed_form import chain_rule_logs
 from sepset.learning.log_linear.constraints import Constraints, parsed
 from sepset.learning.log_linear.forms import feature_parameters
 from sepset.learning.log_linear.methods import MaximumLikelihood
@@ -74,7 +76,12 @@ def maximum_entropy(
 
     row = Part(parameters.tables, parameters, np.zeros((len(known), 1), np.int8), np.ones(1))
     weights = search_among(parameters, shares, 1.0)
-    best = solve(_Dual([row], weights, budget, targets, names, exact), way)
+    if not means:
+        weights = replace(weights, start=chain_rule_logs(parameters.tables, cells))
+    try:
+        best = solve(_Dual([row], weights, budget, targets, names, exact), way)
+    except ZeroMass:
+        raise ModelError("The constraints cannot be met: their zeros forbid every state.") from None
     found, *logs = np.split(
         best.weights, np.cumsum([len(means), *(m.entries.size for m in marginals)])
     )
