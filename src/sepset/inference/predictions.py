@@ -17,6 +17,7 @@ from sepset.inference.exact.problem import Given, ZeroMass
 from sepset.inference.exact.sums import log_partition
 from sepset.inference.kinds import verb
 from sepset.inference.methods import Method
+from sepset.models.images import encode_with_images
 from sepset.models.model import Model
 from sepset.options import Seed
 
@@ -88,7 +89,7 @@ def log_likelihood(
     >>> log_likelihood(sprinkler(), pd.DataFrame({"cloudy": ["no", None]})).round(4).tolist()
     [-0.6931, 0.0]
     """
-    batch, encoded = _batch(model, rows, memory)
+    batch, encoded = _batch(model, encode_with_images(rows, model.variables), memory)
     given = encode(model)
     try:
         if method is None:

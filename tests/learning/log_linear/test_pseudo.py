@@ -92,3 +92,27 @@ def test_rare_and_many_states_are_no_ties():
     rows = pd.DataFrame({"a": rng.integers(40, size=4000), "b": np.arange(4000) == 7})
     fitted = ss.fit(ss.UndirectedGraph([("a", "b")]), rows, method=PSEUDO)
     assert ss.infer(fitted)["b"][True] == pytest.approx(1 / 4000)
+
+
+def test_ties_under_a_shared_field_are_refused_too():
+    up = np.ones((4, 4), int)
+    with pytest.raises(ss.DataError, match=r"settles 'x0_0'.*and 4 more"):
+        ss.fit(ss.ising((4, 4)), np.array([up, up, up, -up]), method=PSEUDO)
+    assert ss.fit(ss.ising((4, 4)), np.array([up, -up, 1 - 2 * np.eye(4)]), method=PSEUDO).converged
+
+
+def test_a_shared_coupling_with_no_field_has_nothing_to_settle():
+    spins = [ss.Variable(name, [-1, 1]) for name in "abc"]
+    model = ss.LogLinearModel([ss.Feature("J", [spins[:2], spins[1:]], lambda s, t: s * t)])
+    assert ss.fit(model, dict.fromkeys("abc", (1, 1, -1)), method=PSEUDO).weights["J"] > 4
+
+
+@pytest.mark.parametrize("verb", [ss.log_likelihood, ss.pseudo_log_likelihood])
+def test_images_are_scored_as_the_rows_they_stand_for(verb):
+    model = ss.ising((2, 3), 0.3, np.arange(6).reshape(2, 3) / 5)
+    rows = ss.sample(model, 5, seed=0)
+    images, wanted = rows.to_numpy(int).reshape(5, 2, 3), verb(model, rows).tolist()
+    assert verb(model, images).tolist() == pytest.approx(wanted)
+    assert verb(model, images[0]).tolist() == pytest.approx(wanted[:1])
+    with pytest.raises(ss.DataError, match="states are -1, 1, but the pixels hold 0"):
+        verb(model, 0 * images)

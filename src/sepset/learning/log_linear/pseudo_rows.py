@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from sepset.data.encoded import encode
 from sepset.data.frames import Rows
 from sepset.errors import DataError, ModelError, listing
 from sepset.learning.incomplete import with_columns
 from sepset.learning.log_linear.parameters import fixed_tables
 from sepset.learning.log_linear.pseudo import Conditionals
 from sepset.learning.log_linear.tables import Tables
+from sepset.models.images import encode_with_images
 from sepset.models.model import Model
 from sepset.resources import in_threads
 
@@ -31,7 +31,7 @@ def pseudo_log_likelihood(model: Model, rows: Rows) -> pd.Series:
             "pseudo_log_likelihood takes a Markov or Bayesian network, a factor graph or a "
             f"log-linear model, not a {type(model).__name__}."
         )
-    data = with_columns(encode(rows, model.variables), model.variables)
+    data = with_columns(encode_with_images(rows, model.variables), model.variables)
     if data.intervened is not None:
         raise DataError("These rows mark interventions. Leave out interventions=.")
     if len(gapped := np.flatnonzero(data.codes.min(axis=1, initial=0) < 0)):

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from sepset.arrays import Floats, Integers
 from sepset.convergence import warn_caller
 from sepset.errors import DataError, listing
+from sepset.learning.log_linear.parameters import Parameters
 from sepset.learning.log_linear.pseudo import Conditionals
 from sepset.learning.log_linear.task import Part
 from sepset.variables import Variables
@@ -23,7 +24,8 @@ def check_ties(part: Part, logs: Floats, variables: Variables, penalized: bool) 
     """Refuse tables that are arbitrary, and warn of those that only the penalty decides."""
     if not len(settled := _settled(part, logs, _SHARE_OF_AN_EVEN_CHANCE)):
         return
-    fault = f"The rest of a row settles {listing([variables.at(v).name for v in settled])}, so "
+    names = list(variables)
+    fault = f"The rest of a row settles {listing([names[variable] for variable in settled])}, so "
     remedy = "columns that others determine, or use MaximumLikelihood()."
     if not penalized or (logs.min() == -np.inf and len(_settled(part, logs, 0.0))):
         raise DataError(
@@ -36,19 +38,21 @@ def check_ties(part: Part, logs: Floats, variables: Variables, penalized: bool) 
 
 
 def _settled(part: Part, logs: Floats, least: float) -> Integers:
-    """The variables with a table of their own, and two seen states that no changes join.
+    """The variables of the pools that have two seen states which no changes join.
 
     A change is from a row's state to one with more than `least` of an even chance in that row. The
     first few rows usually show all that are needed.
     """
     tables, _, codes, weights = part
-    own = [each.scopes.ravel() for each in tables.layouts if each.tables == len(each.scopes)]
-    if not own or len(weights) < 2:
-        return np.empty(0, np.int64)
+    pools, suspects = _pools(part)
+    if len(weights) < 2:
+        suspects = suspects[np.bincount(pools)[suspects] > 1]
+    if not len(suspects):
+        return suspects
     conditionals, sizes = Conditionals(tables, codes, weights), tables.cardinalities
-    suspects = np.flatnonzero(np.bincount(np.concatenate(own)))
     firsts, variable_of = conditionals.firsts, np.repeat(np.arange(len(sizes)), sizes)
-    classes, seen = np.arange(len(variable_of)), np.ones(len(variable_of), bool)
+    pool_of, seen = pools[variable_of], np.ones(len(variable_of), bool)
+    classes = firsts[pool_of] + np.arange(len(pool_of)) - firsts[variable_of]
     for number, block in enumerate(conditionals.blocks):
         chances = -conditionals.residuals(logs, block)[0] / weights[block, None]
         rows, states = np.nonzero(chances * sizes[variable_of] > least)
@@ -56,17 +60,42 @@ def _settled(part: Part, logs: Floats, least: float) -> Integers:
         changes = np.ones(len(rows)), (classes[held], classes[states])
         links = sparse.coo_array(changes, (len(classes), len(classes)))
         classes = connected_components(links, directed=False)[1][classes]
-        suspects = _divided(suspects, variable_of[seen], classes[seen])
-        if not number:
-            seen[np.isin(variable_of, suspects)] = False
-            seen[codes[suspects] + firsts[suspects, None]] = True
-            suspects = _divided(suspects, variable_of[seen], classes[seen])
+        suspects = _divided(suspects, pool_of[seen], classes[seen])
+        if not number and len(suspects):
+            members = np.flatnonzero(np.isin(pools, suspects))
+            seen[np.isin(pool_of, suspects)] = False
+            seen[codes[members] + firsts[members, None]] = True
+            suspects = _divided(suspects, pool_of[seen], classes[seen])
         if not len(suspects):
             break
-    return suspects
+    return np.flatnonzero(np.isin(pools, suspects))
 
 
-def _divided(variables: Integers, variable_of: Integers, classes: Integers) -> Integers:
+def _pools(part: Part) -> tuple[Integers, Integers]:
+    """For each variable, the first of those with which it shares a field; and all such firsts.
+
+    One with a table of its own is alone. A mere coupling, or a table that is not free, is no field.
+    """
+    tables, design = part.tables, part.design
+    assert isinstance(design, Parameters)
+    count, plain = len(tables.cardinalities), np.zeros(tables.cells, bool)
+    plain[design.cells[design.cells >= 0]] = True
+    groups = tables.layouts, tables.split(np.diff(design.matrix.indptr) > 0), tables.split(plain)
+    own, sharers = np.zeros(count, bool), list[Integers]()
+    for layout, free, whole in zip(*groups, strict=True):
+        if layout.tables == len(layout.scopes):
+            own[layout.scopes[free.reshape(len(free), -1).any(axis=1)]] = True
+        elif free.any() and (len(layout.shape) == 1 or whole.any()):
+            sharers += list(layout.scopes.T)
+    pools, pooled = np.arange(count), own.copy()
+    for members in sharers:
+        if len(members := members[~own[members]]):
+            pools[np.isin(pools, pools[members])] = pools[members].min()
+            pooled[members] = True
+    return pools, np.flatnonzero(np.bincount(pools[pooled]))
+
+
+def _divided(pools: Integers, pool_of: Integers, classes: Integers) -> Integers:
     """Those whose states are in more than one class."""
     examples = np.unique(classes, return_index=True)[1]
-    return variables[np.bincount(variable_of[examples])[variables] > 1]
+    return pools[np.bincount(pool_of[examples])[pools] > 1]
