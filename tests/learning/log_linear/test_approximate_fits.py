@@ -165,3 +165,11 @@ def test_a_dense_model_of_rare_states_nears_the_maximum(persistent):
     graph = ss.UndirectedGraph(combinations(names, 2))
     fitted = ss.fit(graph, rows, method=ss.ContrastiveDivergence(persistent=persistent), c2=1)
     assert ss.kl_divergence(ss.fit(graph, rows, c2=1), fitted) < 0.005
+
+
+@pytest.mark.parametrize("weight", [1e-12, 1e200])
+def test_contrastive_divergence_takes_weights_in_any_unit(weight):
+    rows = ss.sample(model := network(0, [[A, B], [B, C]]), 500, seed=0)
+    method = ss.ContrastiveDivergence(max_iter=100, tol=0)
+    fitted = ss.fit(model, ss.Dataset(rows, weights=np.full(500, weight)), method=method)
+    assert ss.kl_divergence(ss.fit(model, rows), fitted) < 1e-3

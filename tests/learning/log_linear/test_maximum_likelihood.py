@@ -349,3 +349,28 @@ PAIR = ss.MarkovNetwork([ss.Factor([A, B], np.ones((2, 2)))])
 def test_mistakes_are_named(model, rows, options, words):
     with pytest.raises(ss.SepsetError, match=words):
         ss.fit(model, rows, **options)
+
+
+@pytest.mark.parametrize("weight", [1e-200, 1e-12, 1e200])
+@pytest.mark.parametrize("method", ["maximum-likelihood", "pseudo-likelihood"])
+def test_the_unit_of_the_weights_changes_nothing(weight, method):
+    rows = ss.sample(model := network(0), 300, seed=0)
+    weighted = ss.Dataset(rows, weights=np.full(300, weight))
+    plain = ss.fit(model, rows, method=method, c2=2)
+    scaled = ss.fit(model, weighted, method=method, c2=2 * weight)
+    assert ss.kl_divergence(plain, scaled) < 1e-7
+    assert scaled.trace[-1] / weight == pytest.approx(plain.trace[-1])
+
+
+@pytest.mark.parametrize("weight", [-2.0, 2.0])
+@pytest.mark.parametrize("seed", range(3))
+def test_equal_weights_also_keep_the_meaning_of_hidden_states(weight, seed):
+    same = ss.Feature("same", [[A, B], [A, C], [A, D]], np.eye(2))
+    rows = ss.sample(model := ss.LogLinearModel([same], [weight]), 2000, seed=0).drop(columns="a")
+    assert ss.fit(model, rows, seed=seed).weights["same"] == pytest.approx(weight, abs=0.2)
+
+
+def test_tables_that_treat_hidden_states_alike_are_no_start():
+    pairs = [ss.Factor([A, each], [[1, 3], [1, 3]]) for each in (B, C, D)]
+    rows = ss.sample(network(0), 200, seed=0).drop(columns="a")
+    assert ss.fit(model := ss.MarkovNetwork(pairs), rows) == ss.fit(blank(model), rows)

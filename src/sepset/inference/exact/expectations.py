@@ -52,17 +52,17 @@ class ExpectedCounts:
 
     def __init__(self, unit: float = 1.0) -> None:
         self._packings, self._blocks = set[Packed](), list[Block]()
-        self._unit, self._effort, self._most_bytes = unit, 0, 0
+        self._unit, self._effort, self.most_bytes = unit, 0, 0
 
     def _note(self, plan: Schedule, runs: int) -> None:
         self._effort += runs * plan.effort
-        self._most_bytes = max(self._most_bytes, plan.bytes)
+        self.most_bytes = max(self.most_bytes, plan.bytes)
         self._packings.add(plan.problem.packed)
 
     def _share_out(self, memory: float) -> None:
         tasks = min(self._effort // _CELLS_IN_A_TASK + 1, _MOST_TASKS, len(self._blocks))
         self._tasks = [self._blocks[task::tasks] for task in range(tasks)]
-        self._threaded = tasks > 1 and self._most_bytes * thread_count() <= memory
+        self._threaded = tasks > 1 and self.most_bytes * thread_count() <= memory
 
     def __call__(self, entries: Floats) -> tuple[Floats, float]:
         """The expected count of each entry, and the log-likelihood: -inf if a row is impossible."""

@@ -13,7 +13,6 @@ from sepset.inference.exact.problem import Given
 from sepset.inference.factor_marginals import factor_marginals
 from sepset.inference.methods import Budget, Estimate, Method
 from sepset.inference.sampling.driver import ChainMethod
-from sepset.inference.variational.propagation import BeliefPropagation
 from sepset.learning.log_linear.exact import ExactCounts
 from sepset.learning.log_linear.likelihood import Counts
 from sepset.learning.log_linear.tables import Tables
@@ -25,10 +24,9 @@ _RUNS_JUDGED = 9
 class Engine:
     """A `Counter`. What rows leave empty is seldom wide, so that is summed exactly if it can be."""
 
-    def __init__(self, method: Method, budget: Budget) -> None:
+    def __init__(self, method: Method, budget: Budget, has_objective: bool) -> None:
         self._method, self._budget = method, budget
-        self.has_objective = isinstance(method, BeliefPropagation)
-        """Whether a search may trust its log Z. Mean field's leaves the likelihood unbounded."""
+        self._judged = 1 if has_objective else _RUNS_JUDGED
         self._verdicts: list[deque[bool]] = []
 
     @property
@@ -42,9 +40,7 @@ class Engine:
                 memory = min(self._budget.memory, _MOST_BYTES_FOR_EXACT_ROWS)
                 return ExactCounts(tables, codes, weights, memory)
         random = np.random.default_rng(self._budget.seed)
-        self._verdicts.append(
-            verdicts := deque[bool](maxlen=1 if self.has_objective else _RUNS_JUDGED)
-        )
+        self._verdicts.append(verdicts := deque[bool](maxlen=self._judged))
 
         def counts(logs: Floats) -> tuple[Floats, float]:
             packed, total, log_mass, settled = tables.packed(logs), np.zeros(len(logs)), 0.0, True

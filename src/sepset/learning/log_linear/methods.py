@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sepset.errors import OptionError
 from sepset.inference import catalog  # noqa: F401
 from sepset.inference.methods import Method
+from sepset.inference.variational.propagation import BeliefPropagation
 from sepset.learning.em import EM, FitMethod
 from sepset.options import checked_count, checked_flag, checked_from_zero, checked_number, chosen
 
@@ -27,6 +28,11 @@ class MomentMethod(FitMethod):
     def advice(self) -> str:
         """What else may help when it has not converged, after a space."""
         return ""
+
+    @property
+    def has_objective(self) -> bool:
+        """Whether a search may trust a value as well as its gradient."""
+        return True
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,11 @@ class MaximumLikelihood(MomentMethod, word="maximum-likelihood"):
         if not isinstance(self.engine, Method):
             return ""
         return f" The engine must converge too. {self.engine.advice}"
+
+    @property
+    def has_objective(self) -> bool:
+        # Mean field's log Z leaves the likelihood unbounded, and a sampler's is noisy.
+        return self.engine is None or isinstance(self.engine, BeliefPropagation)
 
     @property
     def em(self) -> EM:
@@ -115,3 +126,7 @@ class ContrastiveDivergence(MomentMethod, word="contrastive-divergence"):
     @property
     def advice(self) -> str:
         return " Where the chains mix slowly, raise k and batch_size."
+
+    @property
+    def has_objective(self) -> bool:
+        return False

@@ -47,10 +47,12 @@ def prepared(
         # The objective is convex, so the model's own numbers matter no more than any others.
         closed = parameters.separate and not (c1 or c2)
         start = chain_rule_logs(tables, counts) if closed else np.zeros(len(start))
+    hidden = _hidden(parameters, unseen := codes.max(axis=1) < 0)
+    if hidden.any() and not _tells_apart(parameters, unseen):
+        start = np.where(hidden > 0, 0.0, start)
     parameters = replace(parameters, base=base, start=start)
     part = Part(tables, parameters, codes, weights)
-    search = search_among(parameters, spread, weights.sum(), c1, c2)
-    search = replace(search, hidden=_hidden(parameters, codes))
+    search = replace(search_among(parameters, spread, weights.sum(), c1, c2), hidden=hidden)
     return parameters, Task([part], search, budget, variables=data.variables)
 
 
@@ -71,12 +73,23 @@ def search_among(
     return weights
 
 
-def _hidden(parameters: Parameters, codes: Codes) -> Floats:
+def _tells_apart(parameters: Parameters, unseen: Flags) -> bool:
+    """Whether the given weights treat the states of some hidden variable differently."""
+    tables = parameters.tables
+    logs = tables.split(parameters.matrix @ parameters.start)
+    return any(
+        (np.ptp(own, axis=axis).reshape(len(own), -1).any(axis=1) & unseen[variables]).any()
+        for layout, own in zip(tables.layouts, logs, strict=True)
+        for axis, variables in enumerate(layout.scopes.T, 1)
+    )
+
+
+def _hidden(parameters: Parameters, unseen: Flags) -> Floats:
     """For each weight on a variable that no row fills, the size of a change of one nat."""
-    tables, unseen = parameters.tables, codes.max(axis=1) < 0
+    tables = parameters.tables
     touched = np.zeros(tables.cells)
     for layout, cells in zip(tables.layouts, tables.split(touched), strict=True):
-        flags: Flags = unseen[layout.scopes].any(axis=1)
+        flags = np.asarray(unseen[layout.scopes].any(axis=1))
         cells[flags.any(keepdims=True) if layout.shared else flags] = 1.0
     return (abs(parameters.matrix).T @ touched > 0) / parameters.ranges[0]  # type: ignore[no-any-return]
 

@@ -1,11 +1,9 @@
 """Iterative proportional fitting, inside EM where rows have gaps (Lauritzen, 1995)."""
 
-from functools import partial
-
 import numpy as np
 
 from sepset.errors import OptionError
-from sepset.learning.log_linear.exact import ExactCounts
+from sepset.learning.log_linear.exact import Elimination
 from sepset.learning.log_linear.likelihood import Likelihood
 from sepset.learning.log_linear.optimum import Weights
 from sepset.learning.log_linear.parameters import Parameters
@@ -30,9 +28,7 @@ class Proportional:
                 "and no penalty. Use MaximumLikelihood."
             )
         self._design = design
-        self._likelihood = Likelihood(
-            task.parts[0], partial(ExactCounts, memory=task.budget.memory)
-        )
+        self._likelihood = Likelihood(task.parts[0], Elimination(task.budget.memory))
 
     def __call__(self, weights: Weights, max_iter: int, tol: float) -> Optimum:
         tables, likelihood, found = self._design.tables, self._likelihood, weights.start.copy()

@@ -15,7 +15,7 @@ from sepset.learning.log_linear import stochastic
 from sepset.learning.log_linear.centering import centered
 from sepset.learning.log_linear.contrastive import contrastive_divergence
 from sepset.learning.log_linear.engines import Engine
-from sepset.learning.log_linear.exact import ExactCounts
+from sepset.learning.log_linear.exact import Elimination
 from sepset.learning.log_linear.likelihood import Likelihood
 from sepset.learning.log_linear.methods import (
     ContrastiveDivergence,
@@ -70,7 +70,7 @@ def _best_run(run: Callable[[Weights], Optimum], task: Task, restarts: int | Non
         noise = spread * hidden * random.standard_normal(len(hidden))
         return replace(weights, start=centre + noise)
 
-    informed, plain = np.ptp(weights.start[hidden > 0]) > 0, weights.start * (hidden == 0)
+    informed, plain = weights.start[hidden > 0].any(), weights.start * (hidden == 0)
     if restarts is None:
         restarts = 0 if informed else RESTARTS_FROM_CHANCE
     starts = [drawn(weights.start, _NUDGE)] if informed else []
@@ -86,21 +86,21 @@ def _solve(method: MomentMethod, task: Task) -> Optimum:
 @_solve.register
 def _by_likelihood(method: MaximumLikelihood, task: Task) -> Optimum:
     if isinstance(method.engine, Method):
-        return _by_engine(method, Engine(method.engine, task.budget), task)
-    counter = partial(ExactCounts, memory=task.budget.memory)
+        return _by_engine(method, Engine(method.engine, task.budget, method.has_objective), task)
+    counter = Elimination(task.budget.memory)
     moments, stop = task.moments(partial(Likelihood, counter=counter)), limits(method, task.weights)
     return _best_run(lambda each: quasi_newton(moments, each, *stop), task, method.restarts)
 
 
 def _by_engine(method: MaximumLikelihood, engine: Engine, task: Task) -> Optimum:
-    if method.restarts and not engine.has_objective:
+    if method.restarts and not method.has_objective:
         raise OptionError(
             "This engine gives no likelihood by which to choose among restarts. Leave them out."
         )
     moments = task.moments(partial(Likelihood, counter=engine))
 
     def run(weights: Weights) -> Optimum:
-        if engine.has_objective:
+        if method.has_objective:
             best = quasi_newton(
                 moments, weights, *limits(method, weights, loose=True), lambda: engine.converged
             )
@@ -111,7 +111,7 @@ def _by_engine(method: MaximumLikelihood, engine: Engine, task: Task) -> Optimum
             best = stochastic.stochastic_descent(lambda each: moments(each)[1], weights, schedule)
         return best._replace(converged=best.converged and engine.converged)
 
-    return _best_run(run, task, method.restarts if engine.has_objective else 0)
+    return _best_run(run, task, method.restarts if method.has_objective else 0)
 
 
 @_solve.register

@@ -1,18 +1,19 @@
 """`fit` for Markov networks, factor graphs, grids and log-linear models."""
 
+from dataclasses import replace
 from math import prod
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from sepset.data.encoded import Encoded, encode
+from sepset.data.encoded import Encoded
 from sepset.data.frames import Rows
 from sepset.errors import DataError, ModelError, OptionError
 from sepset.factors.bulk import build_factors
 from sepset.graphs.cliques import maximal_cliques
 from sepset.graphs.undirected import UndirectedGraph
 from sepset.inference.exact.planning import allowed_bytes
+from sepset.inference.exact.problem import ZeroMass
 from sepset.inference.methods import Budget
 from sepset.learning.incomplete import with_columns
 from sepset.learning.log_linear.forms import form_of
@@ -21,15 +22,16 @@ from sepset.learning.log_linear.preparation import prepared
 from sepset.learning.log_linear.solving import solve
 from sepset.learning.parameters import Latent, encoded_for_graph
 from sepset.models.factor_graph import FactorGraph
+from sepset.models.images import encode_with_images
 from sepset.models.log_linear import LogLinearModel
 from sepset.models.markov import MarkovNetwork
-from sepset.models.sites import Sites
 from sepset.options import checked_count, checked_flag, checked_from_zero, chosen
-from sepset.variables import Variable, Variables
 
 __all__ = ["fit"]
 
 Undirected = MarkovNetwork | FactorGraph | LogLinearModel
+
+_LEAST_TOTAL, _USUAL_TOTAL, _MOST_TOTAL = 0.5, 1e6, 1e18
 
 
 def fit(
@@ -72,12 +74,20 @@ def fit(
             "are latent without a column."
         )
     else:
-        model, data = structure, _encoded(structure.variables, rows)
+        model, data = structure, encode_with_images(rows, structure.variables)
     form = form_of(model, checked_flag(tied, "tied"))
     data = _observations(with_columns(data, model.variables))
+    if (unit := _unit(data)) != 1 and data.weights is not None:
+        data, c1, c2 = replace(data, weights=data.weights / unit), c1 / unit, c2 / unit
     parameters, task = prepared(form.parameters, data, c1, c2, model.converged is not None, budget)
-    best = solve(task, way)
-    return form.rebuild(parameters, best.weights).trained(*best[1:])
+    try:
+        best = solve(task, way)
+    except ZeroMass:
+        raise DataError(
+            "The model's zeros forbid some of the rows. Correct the rows, or the zeros."
+        ) from None
+    trace = np.multiply(best.trace, unit if way.has_objective else 1.0)
+    return form.rebuild(parameters, best.weights).trained(trace, *best[2:])
 
 
 def _uniform(graph: UndirectedGraph, data: Encoded, cliques: bool, budget: Budget) -> MarkovNetwork:
@@ -91,18 +101,10 @@ def _uniform(graph: UndirectedGraph, data: Encoded, cliques: bool, budget: Budge
     return MarkovNetwork(build_factors(scopes, [ones[size] for size in cells]), variables.values())
 
 
-def _encoded(variables: Variables, rows: Rows) -> Encoded:
-    """A grid also takes one image, or a stack of them."""
-    if not (isinstance(variables, Sites) and isinstance(rows, np.ndarray) and not rows.dtype.names):
-        return encode(rows, variables)
-    if rows.ndim > 3 or rows.shape[-2:] != variables.shape:
-        raise DataError(
-            f"The grid has shape {variables.shape}, so it takes one image of that shape or a stack "
-            f"of them, not an array of shape {rows.shape}."
-        )
-    pixels = encode({"pixel": rows.ravel()}, Variables([Variable("pixel", variables.states)])).codes
-    codes = pixels.reshape(-1, len(variables)).T.copy()
-    return Encoded(variables, codes, pd.RangeIndex(codes.shape[1]))
+def _unit(data: Encoded) -> float:
+    """What counts as one row in the search, whose steps and their squares follow the total."""
+    total = data.total_weight
+    return 1.0 if _LEAST_TOTAL <= total <= _MOST_TOTAL else total / _USUAL_TOTAL
 
 
 def _observations(data: Encoded) -> Encoded:
