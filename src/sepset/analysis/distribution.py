@@ -13,11 +13,12 @@ from sepset.analysis.independence import Independence
 from sepset.analysis.structure import disjoint_nodes, structure_of
 from sepset.arrays import Flags, Floats
 from sepset.errors import ModelError, OptionError, TooLargeError, listing
+from sepset.factors.entries import log_sum
 from sepset.factors.factor import Factor
 from sepset.graphs.graph import Graph
 from sepset.graphs.mixed import MixedGraph
 from sepset.inference.samples import sample
-from sepset.learning.information import as_model, log_joint, log_sum
+from sepset.learning.information import as_model, log_joint
 from sepset.models.bayesian import BayesianNetwork
 from sepset.models.model import Model
 from sepset.resources import memory_budget

@@ -16,12 +16,12 @@ from sepset.analysis.structure import Structured
 from sepset.analysis.verdict import Verdict
 from sepset.arrays import Flags
 from sepset.errors import TooLargeError
+from sepset.factors.entries import log_sum
 from sepset.factors.factor import Factor
 from sepset.graphs.dag import DAG
 from sepset.graphs.mixed import MixedGraph
 from sepset.graphs.pattern import Pattern
 from sepset.graphs.undirected import UndirectedGraph
-from sepset.learning.information import log_sum
 from sepset.models.model import Model
 
 MOST_CELLS = 5_000_000

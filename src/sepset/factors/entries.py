@@ -84,3 +84,10 @@ def logarithm(values: Floats) -> Floats:
     """The natural log, where zero is minus infinity and no cause for a warning."""
     with np.errstate(divide="ignore"):
         return np.log(values)
+
+
+@np.errstate(under="ignore")
+def log_sum(logs: Floats, axis: int | None = None) -> Floats:
+    """The log of the sum along an axis, or all of them; each is kept with length one."""
+    peak: Floats = np.nan_to_num(logs.max(axis, keepdims=True), neginf=0)
+    return logarithm(np.exp(logs - peak).sum(axis, keepdims=True)) + peak

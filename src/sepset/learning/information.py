@@ -12,7 +12,7 @@ from sepset.data.frames import Rows
 from sepset.errors import DataError, EvidenceError, ModelError, listing
 from sepset.factors.cpt import CPT
 from sepset.factors.deterministic import Deterministic
-from sepset.factors.entries import logarithm
+from sepset.factors.entries import log_sum, logarithm
 from sepset.factors.factor import Factor
 from sepset.factors.gate import Gate, require_room_for_tables
 from sepset.inference import evidence
@@ -131,12 +131,6 @@ def log_joint(
         raise evidence.impossible(model, given) from None
     logs = table if in_logs else logarithm(table)
     return logs - log_sum(logs, 0)
-
-
-def log_sum(logs: Floats, axis: int) -> Floats:
-    """The log of the sum along an axis, which is kept with length one."""
-    peak: Floats = np.nan_to_num(logs.max(axis, keepdims=True), neginf=0)
-    return logarithm(np.exp(logs - peak).sum(axis, keepdims=True)) + peak
 
 
 def _split(given: Names) -> tuple[list[str], Evidence]:

@@ -10,7 +10,7 @@ from sepset.errors import DataError, counted, listing
 from sepset.resources import in_threads, stop_if_abandoned
 
 _MOST_ROWS_IN_A_BLOCK, _MOST_CELLS_IN_A_BLOCK = 256, 1 << 20
-_GREATEST = 1e30
+GREATEST_VALUE = 1e30
 _ROUNDING = 1e-6
 """Scaling a column to end at 1 may leave it a little beyond."""
 
@@ -87,7 +87,9 @@ class UnitRows:
         if not (least >= 0 and most <= 1):
             real = np.arange(len(self.names)) < self._real
             self.refuse(
-                lambda v: np.where(real, np.abs(v) > _GREATEST, np.abs(v - 0.5) > 0.5 + _ROUNDING),
+                lambda v: np.where(
+                    real, np.abs(v) > GREATEST_VALUE, np.abs(v - 0.5) > 0.5 + _ROUNDING
+                ),
                 "A Gaussian unit takes finite numbers within 1e30, and a binary one 0 to 1."
                 if self._real
                 else "A binary unit takes 0 to 1; scale the values, as MinMaxScaler(clip=True) "

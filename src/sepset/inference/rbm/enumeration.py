@@ -8,6 +8,7 @@ import numpy as np
 
 from sepset.arrays import Floats, Integers, frozen
 from sepset.errors import TooLargeError
+from sepset.factors.entries import log_sum
 from sepset.kernels.rbm_sums import add_chances, add_log_masses
 from sepset.models.rbm_machine import Machine, affine
 from sepset.resources import in_threads, stop_if_abandoned
@@ -84,11 +85,11 @@ class Enumeration:
 
     @cached_property
     def _task_masses(self) -> Floats:
-        return np.array(self._each(lambda fixed, inputs, logs: log_sum(logs)))
+        return np.array(self._each(lambda fixed, inputs, logs: log_sum(logs).item()))
 
     @property
     def log_mass(self) -> float:
-        return log_sum(self._task_masses)
+        return log_sum(self._task_masses).item()
 
     def means(self) -> tuple[Floats, Floats]:
         """Those of the visible units and of the hidden ones. It takes a second pass."""
@@ -155,11 +156,6 @@ def drawn_visible(machine: Machine, hidden: Floats, generator: np.random.Generat
     if machine.gaussian:
         return generator.normal(means)
     return np.less(generator.random(means.shape), means, out=means)
-
-
-@np.errstate(under="ignore")
-def log_sum(logs: Floats) -> float:
-    return float((peak := logs.max()) + np.log(np.exp(logs - peak).sum()))
 
 
 def bits(numbers: Integers, width: int) -> Floats:

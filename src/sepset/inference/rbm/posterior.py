@@ -15,10 +15,10 @@ from sepset.inference.rbm.answers import Mass, Sampling, chances_of, mass_of
 from sepset.inference.standard_errors import StandardErrors
 from sepset.models.rbm import RestrictedBoltzmannMachine
 from sepset.models.rbm_machine import Machine
+from sepset.models.rbm_rows import GREATEST_VALUE
 from sepset.variables import Evidence, Variable, Variables, unknown_variable
 
 _MOST_IN_A_JOINT = 10
-_GREATEST = 1e30
 
 
 def findings(model: RestrictedBoltzmannMachine, evidence: Evidence | None) -> Floats:
@@ -32,11 +32,16 @@ def findings(model: RestrictedBoltzmannMachine, evidence: Evidence | None) -> Fl
             raise unknown_variable(name, places)
         if not model.gaussian or places[name] >= len(model.visible):
             values[places[name]] = Variable(name, (0, 1)).index(value)
-        elif isinstance(value, Real) and isfinite(value) and abs(value) <= _GREATEST:
+        elif isinstance(value, Real) and isfinite(value) and abs(value) <= GREATEST_VALUE:
             values[places[name]] = value
         else:
             raise EvidenceError(f"{name!r} is Gaussian and takes a finite number, not {value!r}.")
     return values
+
+
+def require_binary(model: RestrictedBoltzmannMachine, targets: list[str]) -> None:
+    if real := [name for name in targets if model.gaussian and name in model.visible]:
+        raise EvidenceError(f"{real[0]!r} is Gaussian; impute gives its mean, and sample draws.")
 
 
 def conditioned(model: RestrictedBoltzmannMachine, values: Floats) -> Machine:
@@ -62,10 +67,7 @@ class MachinePosterior(Posterior):
     ) -> None:
         self._model, self._values, self._way, self._budget = model, values, method, budget
         self._first = len(model.visible) * model.gaussian
-        if real := [name for name in targets or () if name in model.visible[: self._first]]:
-            raise EvidenceError(
-                f"{real[0]!r} is Gaussian; impute gives its mean, and sample draws."
-            )
+        require_binary(model, targets or [])
         units = (model.visible + model.hidden)[self._first :]
         self._variables = variables = Variables(Variable(name, (0, 1)) for name in units)
         variables.indices(targets or [])

@@ -30,7 +30,7 @@ from sepset.inference.rbm.answers import (
 from sepset.inference.rbm.completions import Completions
 from sepset.inference.rbm.enumeration import Enumeration, enumerated_units
 from sepset.inference.rbm.gaps import Gaps, index_of, labels, observed_rows
-from sepset.inference.rbm.posterior import conditioned, findings
+from sepset.inference.rbm.posterior import conditioned, findings, require_binary
 from sepset.inference.sampling.annealed import AnnealedImportanceSampling
 from sepset.inference.sampling.gibbs import Gibbs
 from sepset.models.rbm import RestrictedBoltzmannMachine
@@ -149,8 +149,7 @@ def predict_proba(
     names, way = model.visible + model.hidden, sampling(method, Gibbs, AnnealedImportanceSampling)
     if target not in names:
         raise unknown_variable(target, names)
-    if model.gaussian and target in model.visible:
-        raise EvidenceError(f"{target!r} is Gaussian; impute gives its mean, and sample draws.")
+    require_binary(model, [target])
     units, place = observed_rows(model, rows), names.index(target)
     gaps = Gaps(model, units, np.arange(len(units)))
     gaps.values[:, place] = np.nan

@@ -1,4 +1,4 @@
-"""The rows' means and spreads, and a machine's parameters in those units."""
+"""The rows' means and spreads, and the way to and from parameters in those units."""
 
 from typing import NamedTuple
 
