@@ -6,7 +6,7 @@ from scipy import sparse
 
 import sepset as ss
 from sepset.inference.methods import Budget
-from sepset.learning import graph_crf
+from sepset.learning import graph_crf, tangles
 from sepset.learning.graph_crf_design import Parameters
 from sepset.learning.graph_crf_scaling import search_among
 from sepset.learning.log_linear.exact import ExactCounts
@@ -15,6 +15,7 @@ from sepset.learning.log_linear.task import Task
 from sepset.models.graph_crf_examples import Examples
 from tests import graph_crfs as oracle
 
+TIGHT = ss.MaximumLikelihood(tol=1e-7)
 FORMS = ["directed", "symmetric", "potts", {0: "antisymmetric", 1: "diagonal"}]
 
 
@@ -182,7 +183,8 @@ def test_parts_with_few_of_the_attributes(every, monkeypatch):
     assert crf.trace[-1] == pytest.approx(penalty - ss.log_likelihood(crf, rows).sum())
 
 
-def test_an_offset_under_an_l1_penalty_does_not_pass_for_converged():
+def test_too_many_offsets_under_an_l1_penalty_do_not_pass_for_converged(monkeypatch):
+    monkeypatch.setattr(tangles, "_MOST_WEIGHTS", 3)
     rows = moved(oracle.random_rows(np.random.default_rng(2), 40), lambda x: x + 1e6)
     with pytest.warns(ss.ConvergenceWarning) as caught:
         crf = ss.fit(
@@ -192,16 +194,30 @@ def test_an_offset_under_an_l1_penalty_does_not_pass_for_converged():
     assert "Subtract their means" in str(caught[-1].message)
 
 
+@pytest.mark.parametrize("c1", [0, 0.2])
+def test_the_default_stops_early_but_near_the_least_objective(c1):
+    rng, start = np.random.default_rng(8), ss.GraphCRF(oracle.LABELS)
+    rows = [
+        ss.Labeled(ss.FeatureGraph.from_sequence(words.astype(str).tolist()), words[:, 0] % 3)
+        for words in rng.integers(90, size=(40, 5, 3))
+    ]
+    crf = ss.fit(start, rows, c1=c1, c2=0.01)
+    tight = ss.fit(start, rows, c1=c1, c2=0.01, method=TIGHT)
+    assert crf.converged
+    assert crf.trace[-1] == pytest.approx(tight.trace[-1], rel=1e-4)
+    assert len(crf.trace) < len(tight.trace)
+
+
 def test_parts_threads_and_warm_starts_change_nothing(monkeypatch):
     rows, start = oracle.random_rows(np.random.default_rng(4), 30), ss.GraphCRF(oracle.LABELS)
-    whole = ss.fit(start, rows)
-    assert len(ss.fit(whole, rows).trace) == 1
+    whole = ss.fit(start, rows, method=TIGHT)
+    assert len(ss.fit(whole, rows, method=TIGHT).trace) == 1
     monkeypatch.setattr(graph_crf, "_CELLS_IN_A_PART", 1)
     monkeypatch.setattr(graph_crf, "_CELLS_FOR_A_WEIGHT", 8)
     fits = []
     for threads in "13":
         monkeypatch.setenv("SEPSET_THREADS", threads)
-        fits.append(ss.fit(start, rows))
+        fits.append(ss.fit(start, rows, method=TIGHT))
     assert fits[0] == fits[1]
     assert fits[0].weights == pytest.approx(whole.weights, abs=1e-4)
 

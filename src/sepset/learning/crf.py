@@ -1,18 +1,22 @@
 """Training a linear-chain CRF on labelled sequences."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sepset.arrays import Codes
+from sepset.arrays import Codes, Floats
+from sepset.convergence import warn_unconverged
 from sepset.data.labels import labels_in
-from sepset.errors import DataError
+from sepset.errors import DataError, counted
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.learning.crf_features import Selection
 from sepset.learning.crf_moments import ChainMoments
-from sepset.learning.crf_scaling import scaling, steep_weights
-from sepset.learning.penalized import LBFGS, minimize_penalized
+from sepset.learning.crf_scaling import Terrain, terrain
+from sepset.learning.newton import untangled
+from sepset.learning.penalized import LBFGS, Moments, Optimum, greatest_slope, minimize_penalized
 from sepset.models.chain import Labeled, label_codes, split_labels
 from sepset.models.crf import LinearChainCRF, Names, Weights
 from sepset.models.tokens import Tokens, matrix_tokens, matrix_width, numbered_tokens
@@ -63,19 +67,43 @@ def fit(
     require_room(len(names) * size if all_possible_states and not min_freq else 0)
     features, usage, start = selection.features(structure, tokens, labels, shape)
     require_room(len(features.labels))
-    scaled = scaling(tokens, features, usage, size, 2 * c2 + c1)
-    steep = steep_weights(features, usage)
+    ground = terrain(tokens, features, usage, size, c1, c2)
     del usage
     moments = ChainMoments(tokens, labels, features, shape)
     del tokens
-    best = minimize_penalized(moments, start, c1, c2, options, scaled, steep)
-    del moments, scaled
+    best = _optimum(moments, start, c1, c2, options, ground)
+    del moments, ground
     transitions = np.zeros((size, size))
     values, transitions.flat[features.transitions] = np.split(best.weights, [len(features.labels)])
     weights = Weights(features.attributes, features.labels, values)
     return LinearChainCRF.from_arrays(
         hidden, names, weights, transitions, structure.windows, best.trace, best.converged
     )
+
+
+def _optimum(
+    moments: Moments, start: Floats, c1: float, c2: float, options: LBFGS, ground: Terrain
+) -> Optimum:
+    def search(weights: Floats, max_iter: int) -> Optimum:
+        limited = replace(options, max_iter=max_iter)
+        return minimize_penalized(
+            moments, weights, c1, c2, limited, ground.scaling, ground.steep, ground.stalled
+        )
+
+    if ground.tangle:
+        gap_at, limits = partial(greatest_slope, c1=c1), (options.max_iter, options.tol)
+        best = untangled(search, gap_at, moments, start, (c1, c2), ground.tangle, *limits)
+    else:
+        best = search(start, options.max_iter)
+    if not best.converged:
+        plain = ground.steep is None and ground.tangle is None
+        advice = "Allow" if plain else "Scale large values down to about 1, subtract means, allow"
+        warn_unconverged(
+            f"L-BFGS had not converged after {counted(len(best.trace) - 1, 'iteration')}; moments "
+            f"still differ by up to {best.moment_gap:.3g}. {advice} more iterations, or raise the "
+            "penalty."
+        )
+    return best
 
 
 def _encoded(model: LinearChainCRF, rows: Iterable[Any]) -> tuple[Variable, Names, Tokens, Codes]:

@@ -1,6 +1,7 @@
 """Rough inverses of a CRF's Hessian. They save iterations, and do not move the optimum."""
 
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -8,6 +9,7 @@ from scipy import sparse
 from sepset.arrays import Codes, Flags, Floats, Integers
 from sepset.learning.crf_features import Features, Usage
 from sepset.learning.penalized import Scaling
+from sepset.learning.tangles import SEVERE, Tangle, inflations, tangle_of
 from sepset.models.tokens import Tokens
 from sepset.models.trellis import blocks
 from sepset.resources import one_blas_thread
@@ -21,23 +23,63 @@ _JITTER = 1e-9
 _LARGE = 50
 
 
-def steep_weights(features: Features, usage: Usage) -> Integers | None:
-    """Those of attributes with large values, if there are any."""
-    large = usage.magnitudes > _LARGE
-    return np.flatnonzero(large[features.attributes]) if large.any() else None
+class Terrain(NamedTuple):
+    """What a search must know of the objective's shape."""
+
+    scaling: Scaling
+    steep: Integers | None
+    """The weights at which small gains prove nothing."""
+    tangle: Tangle | None
+    stalled: bool
+    """Whether more weights are tangled than Newton's method can take."""
 
 
-def scaling(tokens: Tokens, features: Features, usage: Usage, size: int, ridge: float) -> Scaling:
-    """`ridge` is the curvature of the penalty, and `size` the number of labels."""
-    attributes, pairs = len(usage.magnitudes), len(features.labels)
-    magnitudes = np.append(
-        usage.magnitudes[features.attributes], np.ones(len(features.transitions))
-    )
+def terrain(
+    tokens: Tokens, features: Features, usage: Usage, size: int, c1: float, c2: float
+) -> Terrain:
+    """`size` is the number of labels."""
+    inflation = _inflations(tokens, len(usage.magnitudes))
+    tangled, large = inflation > SEVERE, usage.magnitudes > _LARGE
+    ridge, tangle, links = 2 * c2 + c1, None, len(features.transitions)
+    magnitudes = np.append(usage.magnitudes[features.attributes], np.ones(links))
     once = ridge + _UNCERTAINTY * magnitudes**2
     always = np.maximum(once, ridge + _UNCERTAINTY * magnitudes * usage.frequencies)
+    if c1 and inflation.any():
+        tangle = tangle_of(np.pad(inflation[features.attributes], (0, links)), always)
+    stalled = bool(c1 and tangled.any() and tangle is None)
+    steep = (large | tangled if stalled else large & ~(tangled & bool(tangle)))[features.attributes]
+    scaling = _scaling(
+        tokens, features, size, ridge, (once, always), large | tangled, tangle is None
+    )
+    return Terrain(scaling, np.flatnonzero(steep) if steep.any() else None, tangle, stalled)
+
+
+def _inflations(tokens: Tokens, attributes: int) -> Floats:
+    if not len(tokens.values):
+        return np.zeros(attributes)
+    return inflations(_matrix(tokens, slice(0, len(tokens.bounds) - 1), attributes))
+
+
+def _matrix(tokens: Tokens, block: slice, attributes: int) -> Any:
+    ends, columns, values = tokens.entries(block)
+    entries = values if len(values) else np.ones(len(columns)), columns, ends
+    return sparse.csr_array(entries, (len(ends) - 1, attributes))
+
+
+def _scaling(
+    tokens: Tokens,
+    features: Features,
+    size: int,
+    ridge: float,
+    curvatures_seen: tuple[Floats, Floats],
+    awkward: Flags,
+    whitening: bool,
+) -> Scaling:
+    """`ridge` is the penalty's curvature. A weight's own is guessed if seen once, and always."""
+    (once, always), attributes, pairs = curvatures_seen, len(awkward), len(features.labels)
     # Beyond this, multiplying by the matrix would cost more than a few gradients.
     most = min(_MOST_WHITENED, max(_MOST_WHITENED / 4, 2 * len(tokens.attributes) ** 0.5))
-    if 0 < attributes <= most and pairs >= _LEAST_FILL * attributes * size:
+    if whitening and 0 < attributes <= most and pairs >= _LEAST_FILL * attributes * size:
         chosen = np.ones(attributes, bool)
         diagonal: Scaling = partial(np.multiply, 1 / np.where(always > 0, always, 1.0))
     else:
@@ -45,9 +87,9 @@ def scaling(tokens: Tokens, features: Features, usage: Usage, size: int, ridge: 
         # curvature would make those far too slow, so it is met half way.
         curvatures = np.where(once > 0, np.sqrt(once) * np.sqrt(always), 1.0)
         diagonal = _by_attribute(curvatures, np.where(once > 0, once, 1.0), features.attributes)
-        # Large values that move together, as a word's start and end do, hide their difference.
+        # Values that move together, as a word's start and end do, hide their difference.
         filled = np.bincount(features.attributes, minlength=attributes) >= _LEAST_FILL * size
-        if not 1 < (chosen := filled & (usage.magnitudes > _LARGE)).sum() <= most:
+        if not 1 < (chosen := filled & awkward & whitening).sum() <= most:
             return diagonal
     inverse = _inverse_gram(tokens, chosen, size, ridge)
     places = np.flatnonzero(chosen[features.attributes])
@@ -86,9 +128,7 @@ def _inverse_gram(tokens: Tokens, chosen: Flags, size: int, ridge: float) -> Flo
     attributes = int(chosen.sum())
 
     def gram(block: slice) -> Floats:
-        ends, columns, values = tokens.entries(block)
-        entries = values if len(values) else np.ones(len(columns)), columns, ends
-        rows = sparse.csr_array(entries, (len(ends) - 1, len(chosen)))
+        rows = _matrix(tokens, block, len(chosen))
         rows = rows if chosen.all() else rows[:, chosen]
         dense = rows.nnz > 0.05 * rows.shape[0] * attributes
         return (table := rows.toarray()).T @ table if dense else (rows.T @ rows).toarray()  # type: ignore[no-any-return]

@@ -10,7 +10,7 @@ from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.graph_crf_query import advising
 from sepset.inference.methods import Budget
 from sepset.learning.graph_crf_design import Parameters, surrounded
-from sepset.learning.graph_crf_scaling import is_off_center, search_among
+from sepset.learning.graph_crf_scaling import is_tangled, search_among
 from sepset.learning.log_linear.methods import (
     ContrastiveDivergence,
     IterativeProportionalFitting,
@@ -33,6 +33,8 @@ _CELLS_IN_A_PART = 1 << 17
 _CELLS_FOR_A_WEIGHT = 16
 """Each part has a gradient of its own, and adding those up should not show."""
 _FACTORS_IN_A_BATCH, _MOST_CHAINS = 1 << 13, 64
+_LEAST_GAIN = 3e-5
+"""By default. It leaves the objective within about 0.01% of its least."""
 _OTHER_METHODS = "ss.MaximumLikelihood(engine=ss.BeliefPropagation()) or ss.PseudoLikelihood()"
 
 
@@ -81,7 +83,8 @@ def fit(
         if not (count := len(parameters.start)):
             raise DataError("The examples have no features, so there is no weight to fit.")
         budget.require(bytes_for(count, c1), f"{count:,} weights", advice)
-        weights = search_among(parameters, examples.labels, c1, c2)
+        least_gain = _LEAST_GAIN if way.tol is None else 0.0
+        weights = search_among(parameters, examples.labels, c1, c2, least_gain)
         cells = max(_CELLS_IN_A_PART, _CELLS_FOR_A_WEIGHT * count)
         with advising(_OTHER_METHODS):
             while True:
@@ -95,10 +98,10 @@ def fit(
                     if cells == 1 or len(blocks) == len(examples):
                         raise
                     cells = 1
-    if c1 and not best.converged and way.tol != 0 and is_off_center(parameters):
+    if c1 and not best.converged and way.tol != 0 and is_tangled(parameters):
         warn_unconverged(
-            "Some features lie far from zero beside their spread, which stalls a fit with c1=. "
-            "Subtract their means, or use c2= alone."
+            "Some features lie far from zero beside their spread, or nearly repeat others, which "
+            "can stall a fit with c1=. Subtract their means, or use c2= alone."
         )
     return parameters.model(best.weights).trained(*best[1:])
 

@@ -10,6 +10,7 @@ from scipy import sparse
 from sepset.arrays import Codes, Floats
 from sepset.learning.graph_crf_design import Parameters, Sheet, Window
 from sepset.learning.log_linear.optimum import Basis, Weights
+from sepset.learning.tangles import SEVERE, inflations, tangle_of
 from sepset.models.graph_crf_features import Matrix
 from sepset.resources import stop_if_abandoned
 
@@ -22,7 +23,6 @@ _CELLS_IN_A_BLOCK = 1 << 20
 _LEAST_GRAM_RATIO = 1e-10
 _LEAST_SINGULAR_VALUE = 1e-12
 _LEAST_RANGE = 1e-100
-_LARGE_OFFSET = 3
 
 
 class Scaling:
@@ -51,6 +51,10 @@ class Scaling:
         self.nats = np.sqrt(self._share * self._filled.clip(min=1)) * self.scale
 
     @cached_property
+    def inflation(self) -> Floats:
+        return inflations(self._sheet.features)
+
+    @cached_property
     def root(self) -> tuple[Window, Floats]:
         """The commonest attributes, and B for them, such that B' Hessian B is near the identity."""
         chosen = np.argsort(-self._filled, kind="stable")[:_MOST_WHITENED]
@@ -62,7 +66,9 @@ class Scaling:
         return self._sheet.window(chosen), scale[:, None] * root
 
 
-def search_among(parameters: Parameters, labels: Codes, c1: float, c2: float) -> Weights:
+def search_among(
+    parameters: Parameters, labels: Codes, c1: float, c2: float, least_gain: float = 0.0
+) -> Weights:
     """The weights to be found, for nodes with these labels."""
     sheets = [Scaling(sheet, c2) for sheet in parameters.sheets]
     sizes = np.concatenate([sheet.sizes for sheet in parameters.sheets])
@@ -81,8 +87,11 @@ def search_among(parameters: Parameters, labels: Codes, c1: float, c2: float) ->
         # Labels that no node shows start out alike, and only chance can tell them apart.
         unseen = np.bincount(labels + 1, minlength=parameters.size + 1)[1:] == 0
         parameters.sheets[0].whole.write(unseen / sheets[0].ranges[:, None], hidden)
+    inflation = by_weight(lambda each: each.inflation) if c1 else np.zeros(0)
+    tangle = tangle_of(inflation, scale**-2)
+    stalled = tangle is None and (inflation > SEVERE).any()
     # Without whitening, an attribute far from zero can pass for a constant and leave a small gap.
-    units = by_weight(lambda s: s.rows * s.ranges / (s.offsets.max(initial=1) if c1 else 1))
+    units = by_weight(lambda s: s.rows * s.ranges / (s.offsets.max(initial=1) if stalled else 1))
     return Weights(
         parameters.start,
         units,
@@ -92,11 +101,13 @@ def search_among(parameters: Parameters, labels: Codes, c1: float, c2: float) ->
         basis=Basis(lambda x: whitened(x, False), lambda x: whitened(x, True)),
         nats=by_weight(lambda each: each.nats),
         hidden=hidden,
+        tangle=tangle,
+        least_gain=0.0 if stalled else least_gain,
     )
 
 
-def is_off_center(parameters: Parameters) -> bool:
-    return any((Scaling(sheet, 0).offsets > _LARGE_OFFSET).any() for sheet in parameters.sheets)
+def is_tangled(parameters: Parameters) -> bool:
+    return any((inflations(sheet.features) > SEVERE).any() for sheet in parameters.sheets)
 
 
 def _inverse_root(features: Matrix, scale: Floats, ridge: Floats) -> Floats:

@@ -7,14 +7,13 @@ SciPy's L-BFGS-B takes more memory than a large CRF can spare, and twice the var
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Floats, Integers, Records
-from sepset.convergence import warn_unconverged
-from sepset.errors import counted
 from sepset.learning.progress import progress
 from sepset.options import Option, checked_count, checked_from_zero
 
@@ -77,6 +76,12 @@ def inner(a: Any, b: Any) -> float:
     return float(np.einsum("i,i", a, b))
 
 
+def point_at(moments: Moments, c1: float, c2: float, weights: Floats) -> Point:
+    log_likelihood, gap = moments(weights)
+    penalty = c2 * inner(weights, weights) + (c1 and c1 * np.abs(weights).sum())
+    return Point(weights, float(penalty - log_likelihood), 2 * c2 * weights - gap)
+
+
 def minimize_penalized(
     moments: Moments,
     start: Floats,
@@ -85,23 +90,29 @@ def minimize_penalized(
     options: LBFGS,
     scaling: Scaling = lambda vector: vector,
     steep: Integers | None = None,
+    wary: bool = False,
 ) -> Optimum:
-    """Minimise c1 |w| + c2 |w|^2 minus the log-likelihood, and warn if that does not converge.
+    """Minimise c1 |w| + c2 |w|^2 minus the log-likelihood. The caller warns if it fails.
 
     `scaling` changes the number of iterations, and not the optimum. `steep` lists the weights of
-    features with large values. Small gains prove nothing there, as the search may be creeping along
-    a narrow valley, so their gradient must also bound what is left: |gradient|^2 / (4 c2).
+    features that are large or tangled. Small gains prove nothing there, as the search may be
+    creeping along a narrow valley, so their gradient must also bound what is left. If `wary`,
+    it must do so even where no step gains.
 
     >>> def coin(w):  # three heads in four
     ...     return 3 * w[0] - 4 * np.logaddexp(0, w[0]), 3 - 4 / (1 + np.exp(-w))
     >>> np.exp(minimize_penalized(coin, np.zeros(1), 0, 0, LBFGS()).weights).round(4)
     array([3.])
     """
+    at = partial(point_at, moments, c1, c2)
 
-    def at(weights: Floats) -> Point:
-        log_likelihood, gap = moments(weights)
-        penalty = c2 * inner(weights, weights) + (c1 and c1 * np.abs(weights).sum())
-        return Point(weights, float(penalty - log_likelihood), 2 * c2 * weights - gap)
+    def is_level(point: Point, tol: float, size: float) -> bool:
+        if steep is None:
+            return True
+        left = least_slope(point.weights, point.gradient, c1)[steep]
+        # At most |left|^2 / (4 c2) is to be gained; and at most max |left| / c1 of the objective.
+        share = _SLACK * tol
+        return inner(left, left) <= 4 * c2 * share * size or np.abs(left).max() <= c1 * share
 
     point, history = at(start), History(scaling, options.history)
     trace, converged = [point.objective], False
@@ -111,30 +122,24 @@ def minimize_penalized(
             direction = history.direction(slope)
             if c1:
                 direction[(point.weights == 0) & (direction * slope >= 0)] = 0.0
-            size = max(abs(point.objective), 1.0)
-            if (found := searched(at, point, slope, direction, bool(c1), size)) is None:
+            size, descent = max(abs(point.objective), 1.0), -inner(slope, direction)
+            if (found := searched(at, point, descent, direction, size, bool(c1))) is None:
                 if history.forget():
                     continue
-                converged = -inner(slope, direction) <= max(options.tol, _LEAST_TOLERANCE) * size
+                tol = max(options.tol, _LEAST_TOLERANCE)
+                converged = descent <= tol * size and (not wary or is_level(point, tol, size))
                 break
             del direction, slope
             history.add(point, found, bool(c1))
             trace.append((point := found).objective)
-            converged = (
-                len(trace) > _PERIOD and trace[-1 - _PERIOD] - trace[-1] <= options.tol * size
-            )
-            if converged and steep is not None:
-                left = least_slope(point.weights, point.gradient, c1)[steep]
-                converged = inner(left, left) <= 4 * c2 * _SLACK * options.tol * size
+            gain = trace[-1 - _PERIOD] - trace[-1] if len(trace) > _PERIOD else np.inf
+            converged = gain <= options.tol * size and is_level(point, options.tol, size)
             report(f"L-BFGS: iteration {len(trace) - 1}, objective {trace[-1]:,.2f}")
-    gap = float(np.abs(least_slope(point.weights, point.gradient, c1)).max(initial=0))
-    if not converged:
-        advice = "Allow" if steep is None else "Scale large values down to about 1, allow"
-        warn_unconverged(
-            f"L-BFGS had not converged after {counted(len(trace) - 1, 'iteration')}; moments still "
-            f"differ by up to {gap:.3g}. {advice} more iterations, or raise the penalty."
-        )
-    return Optimum(point.weights, trace, converged, gap)
+    return Optimum(point.weights, trace, bool(converged), greatest_slope(point, c1))
+
+
+def greatest_slope(point: Point, c1: float) -> float:
+    return float(np.abs(least_slope(point.weights, point.gradient, c1)).max(initial=0))
 
 
 def least_slope(weights: Floats, gradient: Floats, c1: float | Floats) -> Floats:
@@ -147,13 +152,16 @@ def least_slope(weights: Floats, gradient: Floats, c1: float | Floats) -> Floats
 def searched(
     at: Callable[[Floats], Point],
     point: Point,
-    slope: Floats,
+    descent: float,
     direction: Floats,
-    orthant: bool,
     size: float,
+    orthant: bool = False,
 ) -> Point | None:
-    """Backtrack to a point that is enough lower. In an `orthant`, a weight stops at zero."""
-    length, descent = 1.0, -inner(slope, direction)
+    """Backtrack to a point that is enough lower. In an `orthant`, a weight stops at zero.
+
+    `descent` is what the whole step would gain if nothing were curved.
+    """
+    length = 1.0
     for _ in range(_MOST_TRIALS):
         if not length * descent > _ROUNDING * size:
             break

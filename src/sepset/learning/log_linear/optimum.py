@@ -3,21 +3,24 @@
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Floats
+from sepset.learning.newton import untangled
 from sepset.learning.penalized import Moments, Optimum, least_slope
 from sepset.learning.progress import progress
+from sepset.learning.tangles import Tangle
 from sepset.resources import one_blas_thread
 
 _HISTORY = 20
 _MOST_RUNS = 4
 _PATIENCE, _LEAST_GAIN = 8, 1e-5
 """So many unreliable evaluations must gain this share of the objective."""
+_PERIOD, _NARROWEST_GAP, _WIDEST_GAP = 10, 1e-7, 1e-3
 
 
 class Basis(NamedTuple):
@@ -49,6 +52,10 @@ class Weights:
     """For each, the size of a random change that tells hidden states apart; mostly zero."""
     least_norm: Callable[[Floats], Floats] = np.asarray
     """An orthogonal projection that keeps the likelihood. It is for an L2 penalty alone."""
+    tangle: Tangle | None = None
+    """Those that need Newton's method under an L1 penalty. Each penalty is then one number."""
+    least_gain: float = 0.0
+    """If above zero, the search ends once ten iterations gain less than this share."""
 
     @cached_property
     def scale(self) -> Floats:
@@ -96,13 +103,29 @@ def quasi_newton(
     >>> np.exp(best.weights).round(10), best.converged
     (array([3.]), True)
     """
+    if weights.tangle:
+
+        def turn(start: Floats, most: int) -> Optimum:
+            rest = replace(weights, start=start, tangle=None)
+            return quasi_newton(moments, rest, most, tol, reliable)
+
+        return untangled(
+            turn,
+            lambda point: weights.moment_gap(point.weights, point.gradient),
+            moments,
+            weights.start,
+            (float(weights.c1), float(weights.c2)),
+            weights.tangle,
+            max_iter,
+            weights.least_gain or tol,
+        )
     with one_blas_thread(), progress() as report, suppress(_Lost):
         search = _Search(moments, weights, max_iter, tol, reliable, report)
         for run in range(_MOST_RUNS):
             if search.done or not search.run(by_slopes=run % 2 == 1):
                 break
     best = search.best
-    return Optimum(best.weights, search.trace, best.moment_gap <= tol, best.moment_gap)
+    return Optimum(best.weights, search.trace, search.converged, best.moment_gap)
 
 
 class _Lost(Exception):
@@ -128,8 +151,20 @@ class _Search:
         self.trace = [self.best.objective]
 
     @property
+    def _levelled(self) -> bool:
+        trace, least = self.trace, self._weights.least_gain * abs(self.trace[-1])
+        gain = trace[-1 - _PERIOD] - trace[-1] if len(trace) > _PERIOD else np.inf
+        return 0 <= gain < least and self.best.moment_gap <= _WIDEST_GAP
+
+    @property
+    def converged(self) -> bool:
+        return self.best.moment_gap <= self._tol or self._levelled
+
+    @property
     def done(self) -> bool:
-        return self.best.moment_gap <= self._tol or len(self.trace) > self._max_iter
+        # Among many rows, a rare feature's gap is small however wrong its weight.
+        tol = min(self._tol, _NARROWEST_GAP) if self._weights.least_gain else self._tol
+        return self.best.moment_gap <= tol or self._levelled or len(self.trace) > self._max_iter
 
     def _point(self, weights: Floats) -> Point:
         self._recent.append(objective := self.best.objective)

@@ -58,7 +58,9 @@ def group_lasso(
         along = group_sums(groups, direction * slope).clip(max=0) / np.maximum(steepness**2, 1e-300)
         resting = (lengths(groups, point.weights) == 0)[groups]
         direction = np.where(resting, along[groups] * slope, direction)
-        found = searched(partial(at, point.weights), point, slope, direction, False, 1.0)
+        found = searched(
+            partial(at, point.weights), point, -inner(slope, direction), direction, 1.0
+        )
         if found is not None:
             history.add(point, found, True)
             point = found
