@@ -90,6 +90,13 @@ def test_a_tiny_chance_of_being_off_keeps_its_digits():
     assert np.log(ss.infer(gaussian)["h0"][0]) == pytest.approx(rbms.mixture(gaussian)[1][0])
 
 
+@pytest.mark.parametrize("kind", ["boolean", object])
+def test_flags_are_filled_in_as_flags(kind):
+    rows = pd.DataFrame({"v0": [False, None], "v1": [None, True]}, dtype=kind)
+    filled = ss.impute(ss.RestrictedBoltzmannMachine([[1], [-1]]), rows)
+    assert repr(filled.to_numpy().tolist()) == "[[False, False], [True, True]]"
+
+
 def test_its_graph_joins_the_layers():
     pytest.importorskip("networkx")
     graph = ss.to_networkx(rbms.random_machine(2, 1))

@@ -209,9 +209,9 @@ def _table(
         if name in rows.headings and np.isnan(gaps.values[:, unit]).any():
             old, new = result[rows.headings[name]], pd.Series(values[:, unit], result.index)
             if not model.gaussian and new.isin([0, 1]).all():
-                known = np.where(np.isnan(rows.values[:, unit]), -1, values[:, unit]).astype(
-                    np.int8
-                )
-                new = filled_column(old, Variable(name, (0, 1)), known, np.asarray(new, np.int8))
+                flags = pd.api.types.infer_dtype(old) == "boolean"
+                variable = Variable(name, (False, True) if flags else (0, 1))
+                known = np.nan_to_num(rows.values[:, unit], nan=-1).astype(np.int8)
+                new = filled_column(old, variable, known, np.asarray(new, np.int8))
             result[rows.headings[name]] = new
     return result
