@@ -343,7 +343,7 @@ PAIR = ss.MarkovNetwork([ss.Factor([A, B], np.ones((2, 2)))])
         (ss.ising((2, 2)), np.zeros((2, 2)), {}, "-1"),
         (ss.ising((2, 2)), np.ones((2, 2)), {"method": "ipf"}, "nothing tied"),
         (ss.DAG([("a", "b")]), ROWS, {"method": ss.MaximumLikelihood("gibbs")}, "undirected"),
-        (ss.DAG([("a", "b")]), ROWS, {"method": "ipf"}, "em"),
+        (ss.DAG([("a", "b")]), ROWS, {"method": "ipf"}, "EM or MaximumLikelihood"),
     ],
 )
 def test_mistakes_are_named(model, rows, options, words):
