@@ -103,6 +103,24 @@ def test_a_wide_image_is_refused_with_advice():
         ss.predict(crf, [graph])
 
 
+def test_an_image_whose_edges_favour_disagreement_is_labelled():
+    rng = np.random.default_rng(6)
+
+    def stripes(size):
+        labels = np.indices((size, size)).sum(axis=0) % 3
+        image = np.eye(3)[labels] + rng.normal(0, 0.4, (size, size, 3))
+        return ss.Labeled(ss.FeatureGraph.from_image(image), labels)
+
+    small, wide = stripes(3).sequence, stripes(30)
+    crf = ss.fit(ss.GraphCRF([0, 1, 2], pairwise="potts"), [wide], method="pseudo-likelihood")
+    assert crf.edge_table("edge").loc[0, 0] < 0
+    assert ss.predict(crf, [small]).tolist() == oracle.best(crf, small)
+    found = ss.predict(crf, [wide.sequence], method="dual-decomposition")
+    assert (found.to_numpy() == wide.labels.ravel()).mean() > 0.98
+    with pytest.raises(ss.DataError, match="contrast=False"):
+        ss.predict(crf, [ss.FeatureGraph.from_image(np.zeros((2, 2, 3)), contrast=False)])
+
+
 def test_empty_graphs_and_lists():
     crf, empty = ss.GraphCRF(["a", "c"]), ss.FeatureGraph([], [])
     lone = ss.Labeled(ss.FeatureGraph([["w"]], []), ["c"])

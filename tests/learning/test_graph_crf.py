@@ -107,6 +107,13 @@ def test_every_method_comes_near_the_greatest_likelihood(method, hidden):
     assert logs[1] == pytest.approx(logs[0], abs=1.0)
 
 
+def test_mean_field_gets_fewer_steps_on_more_factors(monkeypatch):
+    monkeypatch.setattr(graph_crf, "_FACTORS_IN_ALL_STEPS", 1)
+    rows, start = oracle.random_rows(np.random.default_rng(9), 10), ss.GraphCRF(oracle.LABELS)
+    ways = [ss.MaximumLikelihood("mean-field", max_iter, tol=0) for max_iter in (None, 100)]
+    assert ss.fit(start, rows, method=ways[0]) == ss.fit(start, rows, method=ways[1])
+
+
 def test_a_hub_that_is_never_labelled_ties_its_leaves():
     graph = ss.FeatureGraph([["hub"], ["leaf"], ["leaf"]], [(0, 1), (0, 2)])
     rows = [ss.Labeled(graph, [None, label, label]) for label in "ab" * 20]

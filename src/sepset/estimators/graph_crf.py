@@ -1,7 +1,7 @@
 """A CRF on graphs with the interface of scikit-learn."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sepset.analysis.chunks import score_tagging
 from sepset.data.labels import labels_in
-from sepset.errors import DataError
+from sepset.errors import DataError, TooLargeError
 from sepset.estimators.seeds import seed_of
 from sepset.inference.graph_crf_batches import Batch
 from sepset.inference.methods import Method, Search
@@ -19,6 +19,7 @@ from sepset.learning.log_linear.methods import MomentMethod
 from sepset.models import graph_crf
 from sepset.models.chain import Labeled
 from sepset.models.graph_crf_examples import split_examples
+from sepset.models.graph_crf_features import in_graph_words
 from sepset.models.graph_crf_pairs import Pairwise
 from sepset.options import checked_flag
 
@@ -57,17 +58,20 @@ class GraphCRF(BaseEstimator):
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
         """Learn the weights."""
         rows = _labeled(X, y)
-        if checked_flag(self.warm_start, "warm_start") and hasattr(self, "model_"):
+        warm = checked_flag(self.warm_start, "warm_start") and hasattr(self, "model_")
+        if warm and self.model_.pairwise == self.pairwise:
             start = self.model_
         else:
-            labels = labels_in(row.labels for row in rows)
+            with in_graph_words("node"):
+                labels = labels_in(row.labels for row in rows)
             with suppress(TypeError):
                 labels = sorted(labels)
             start = graph_crf.GraphCRF(labels, pairwise=self.pairwise)
         options = {name: getattr(self, name) for name in ("c1", "c2", "all_possible_states")}
-        self.model_: graph_crf.GraphCRF = fit(
-            start, rows, method=self.method, seed=seed_of(self.random_state), **options
-        )
+        with _advising("method"):
+            self.model_: graph_crf.GraphCRF = fit(
+                start, rows, method=self.method, seed=seed_of(self.random_state), **options
+            )
         self.classes_ = list(self.model_.hidden.states)
         self.n_iter_, self.converged_ = len(self.model_.trace) - 1, self.model_.converged
         return self
@@ -75,12 +79,14 @@ class GraphCRF(BaseEstimator):
     def predict(self, X: Iterable[Any]) -> list[np.ndarray]:
         """The most probable labels of each example, in its shape."""
         batch = self._batch(X, self.search)
-        return batch.examples.shaped(self.model_.hidden.labels(batch.best_states().values))
+        with _advising("search"):
+            return batch.examples.shaped(self.model_.hidden.labels(batch.best_states().values))
 
     def predict_proba(self, X: Iterable[Any]) -> list[np.ndarray]:
         """P(label | its whole example), in the example's shape and then by `classes_`."""
         batch = self._batch(X, self.engine)
-        return batch.examples.shaped(batch.marginals().values)
+        with _advising("engine"):
+            return batch.examples.shaped(batch.marginals().values)
 
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
         """The share of the known labels that are predicted."""
@@ -96,6 +102,16 @@ class GraphCRF(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.target_tags.required = False, True
         return tags
+
+
+@contextmanager
+def _advising(parameter: str) -> Iterator[None]:
+    """The verbs' `method` goes by three names here, and there is no `memory`."""
+    try:
+        yield
+    except TooLargeError as error:
+        advice = str(error).replace("Raise memory=, or ", "To go on, ")
+        raise TooLargeError(advice.replace("pass method=", f"set {parameter}=")) from None
 
 
 def _labeled(X: Iterable[Any], y: Iterable[Any]) -> list[Labeled]:

@@ -50,7 +50,7 @@ class Query:
 
     def explanations(self, most: int) -> list[Explanation]:
         unknown = np.flatnonzero(self.labels < 0)
-        with advising("ss.GraphCut() or ss.DualDecomposition()"):
+        with advising("ss.DualDecomposition(), or ss.GraphCut() if all edges favour agreement"):
             return exact_explanations(self.graph.variables, unknown, self.given, most, self.memory)
 
     def best(self, method: Any, seed: Seed) -> Explanation:

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from sepset.convergence import warn_unconverged
 from sepset.errors import DataError, ModelError, OptionError, TooLargeError, listing
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.graph_crf_query import advising
 from sepset.inference.methods import Budget
+from sepset.inference.variational.propagation import BeliefPropagation
 from sepset.learning.graph_crf_design import Parameters, surrounded
 from sepset.learning.graph_crf_scaling import is_tangled, search_among
 from sepset.learning.log_linear.methods import (
@@ -19,7 +22,7 @@ from sepset.learning.log_linear.methods import (
     PseudoLikelihood,
 )
 from sepset.learning.log_linear.optimum import bytes_for
-from sepset.learning.log_linear.solving import solve
+from sepset.learning.log_linear.solving import LEAST_STEPS, MOST_STEPS, solve
 from sepset.learning.log_linear.task import Part, Task
 from sepset.models.chain import Labeled
 from sepset.models.graph_crf import GraphCRF
@@ -33,6 +36,7 @@ _CELLS_IN_A_PART = 1 << 17
 _CELLS_FOR_A_WEIGHT = 16
 """Each part has a gradient of its own, and adding those up should not show."""
 _FACTORS_IN_A_BATCH, _MOST_CHAINS = 1 << 13, 64
+_FACTORS_IN_ALL_STEPS = 1 << 21
 _LEAST_GAIN = 3e-5
 """By default. It leaves the objective within about 0.01% of its least."""
 _OTHER_METHODS = "ss.MaximumLikelihood(engine=ss.BeliefPropagation()) or ss.PseudoLikelihood()"
@@ -117,11 +121,16 @@ def _require_narrow(examples: Examples, size: int, budget: Budget) -> None:
 
 
 def _suited(method: MomentMethod, parts: list[Part]) -> MomentMethod:
-    """A large part is a batch in itself, so one chain on it has little noise."""
-    if not isinstance(method, ContrastiveDivergence) or method.batch_size:
-        return method
-    factors = max(part.tables.factors for part in parts)
-    return replace(method, batch_size=min(_FACTORS_IN_A_BATCH // factors + 1, _MOST_CHAINS))
+    """Large graphs have little noise and costly steps, so they get fewer chains or steps."""
+    factors = [part.tables.factors for part in parts]
+    if isinstance(method, ContrastiveDivergence) and not method.batch_size:
+        chains = min(_FACTORS_IN_A_BATCH // max(factors) + 1, _MOST_CHAINS)
+        return replace(method, batch_size=chains)
+    if isinstance(method, MaximumLikelihood) and method.engine and not method.max_iter:
+        steps = int(np.clip(_FACTORS_IN_ALL_STEPS // sum(factors), LEAST_STEPS, MOST_STEPS))
+        searches = isinstance(method.engine, BeliefPropagation)
+        return method if searches else replace(method, max_iter=steps)
+    return method
 
 
 def _labeled(model: GraphCRF, rows: Iterable[Any]) -> Examples:

@@ -44,6 +44,8 @@ class FeatureGraph(Immutable):
     def __init__(self, node_features: Any, edges: ArrayLike, edge_features: Any = None) -> None:
         nodes = checked_features(node_features, "node")
         pairs = _checked_edges(edges, count := row_count(nodes), "edges")
+        if isinstance(edges, set | frozenset) and edge_features is not None:
+            raise DataError("A set of edges has no order to match their features; pass a list.")
         links: Features
         if edge_features is None:
             links = Columns(("edge",), np.broadcast_to(1.0, (len(pairs), 1)))
@@ -101,7 +103,7 @@ class FeatureGraph(Immutable):
         cls,
         tokens: Any,
         *,
-        skips: ArrayLike = (),
+        skips: ArrayLike | None = None,
         keys: Iterable[Hashable] | None = None,
     ) -> Self:
         """A chain of edges with the attribute "next", and further ones with the attribute "skip".
@@ -116,12 +118,14 @@ class FeatureGraph(Immutable):
         """
         nodes = checked_features(tokens, "node")
         steps = np.arange(count := row_count(nodes))
-        parts = [np.column_stack([steps[:-1], steps[1:]]), _checked_edges(skips, count, "skips")]
+        parts = [np.column_stack([steps[:-1], steps[1:]])]
+        if skips is not None:
+            parts.append(_checked_edges(skips, count, "skips"))
         if keys is not None:
             parts.append(_repeats(keys, count))
         edges = np.concatenate(parts)
         following = np.arange(len(edges)) < count - 1
-        columns = {"next": following} | ({} if following.all() else {"skip": ~following})
+        columns = {"next": following} | ({"skip": ~following} if parts[1:] else {})
         graph = cls.__new__(cls)
         graph._set(node_features=nodes, edges=edges, shape=(count,))
         graph._set(edge_features=checked_features(columns, "edge"))
@@ -160,7 +164,8 @@ def _checked_edges(edges: ArrayLike, nodes: int, argument: str) -> Integers:
     if pairs.shape[1:] != (2,) or pairs.dtype.kind not in "iu":
         raise DataError(
             f"{argument} takes pairs of node numbers: integers in the shape (n, 2), not "
-            f"{pairs.dtype} in the shape {pairs.shape}."
+            f"{pairs.dtype} in the shape {pairs.shape}. Those of an adjacency matrix are "
+            "np.transpose(matrix.nonzero()), and those of a networkx graph are its .edges."
         )
     if pairs.min() < 0 or pairs.max() >= nodes:
         edge = pairs[((pairs < 0) | (pairs >= nodes)).any(axis=1).argmax()].tolist()
@@ -189,10 +194,12 @@ def _likeness(image: Floats, edges: Integers) -> Floats:
 
 
 def _repeats(keys: Iterable[Hashable], count: int) -> Integers:
+    import pandas as pd
+
     last, pairs = dict[Hashable, int](), []
     try:
         for step, key in zip(range(count), keys, strict=True):
-            if key is not None and key in last:
+            if key in last and pd.isna(key) is not True:
                 pairs.append((last[key], step))
             last[key] = step
     except (TypeError, ValueError):

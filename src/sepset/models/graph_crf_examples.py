@@ -62,6 +62,8 @@ class Examples:
             "edge",
             None if growing else partial(model.positions, of_edges=True),
         )
+        if not isinstance(link_names, range) and "contrast" in link_names:
+            _require_contrast(graphs)
         with in_graph_words("node"):
             codes = label_codes(model.hidden, labels, bounds)
         return cls(graphs, bounds, starts(counts), edges, nodes, links, codes, names, link_names)
@@ -119,7 +121,7 @@ def split_examples(rows: Iterable[Any]) -> tuple[list[FeatureGraph], dict[int, A
     graphs, labels = [], {}
     for number, each in enumerate(rows):
         graph = each.sequence if isinstance(each, Labeled) else each
-        if type(graph) is tuple and len(graph) in (2, 3):
+        if _are_arguments(graph):
             try:
                 graph = FeatureGraph(*graph)
             except DataError as error:
@@ -133,6 +135,24 @@ def split_examples(rows: Iterable[Any]) -> tuple[list[FeatureGraph], dict[int, A
         if isinstance(each, Labeled):
             labels[number] = _flat_labels(each.labels, graph, number)
     return graphs, labels
+
+
+def _are_arguments(given: Any) -> bool:
+    """A tuple; or the list or row of objects that became of one, which begins with a matrix."""
+    listed = isinstance(given, list) or (isinstance(given, np.ndarray) and given.ndim == 1)
+    if not (listed or isinstance(given, tuple)) or len(given) not in (2, 3):
+        return False
+    return not listed or getattr(given[0], "ndim", 0) == 2
+
+
+def _require_contrast(graphs: list[FeatureGraph]) -> None:
+    """Without it an image would pass for one that is all borders."""
+    for number, graph in enumerate(graphs):
+        if graph.lattice and "contrast" not in getattr(graph.edge_features, "names", ()):
+            raise DataError(
+                f"Example {number:,} was made with contrast=False, but the model has a weight for "
+                "the contrast. Make it as its training examples were made."
+            )
 
 
 def _flat_labels(labels: Any, graph: FeatureGraph, number: int) -> list[Any]:

@@ -43,6 +43,8 @@ def checked_features(given: Any, unit: str) -> Features:
     """A copy of those of each node, or of each edge."""
     if isinstance(given, Columns):
         given = dict(zip(given.names, given.values.T, strict=True))
+    elif hasattr(given, "columns") and hasattr(given, "iloc"):
+        given = _from_frame(given)
     if isinstance(given, Mapping):
         columns = [numbers(each, f"The {unit} feature {name!r}") for name, each in given.items()]
         shapes = {each.shape for each in columns}
@@ -68,6 +70,16 @@ def checked_features(given: Any, unit: str) -> Features:
             * (matrix.ndim == 3)
         )
     return matrix
+
+
+def _from_frame(frame: Any) -> Any:
+    """One of numbers alone is its named columns, or a matrix if they are only numbered."""
+    names = list(frame.columns)
+    if not names or not all(isinstance(t, np.dtype) and t.kind in "biuf" for t in frame.dtypes):
+        return frame
+    if names == list(range(len(names))):
+        return frame.to_numpy(np.float64)
+    return dict(frame.items()) if frame.columns.is_unique else frame
 
 
 def numbers(given: Any, what: str) -> Matrix:
@@ -181,6 +193,8 @@ def _by_column(
     for number, (own, values) in every.items():
         if own != names:
             # Unlike a token's words, columns are few, and a strange one is a mistake.
+            used = np.flatnonzero(values.any(axis=0))
+            own, values = [own[column] for column in used], values[:, used]
             if strange := [name for name in own if name not in positions]:
                 raise DataError(
                     f"Example {number:,} has the {unit} feature {strange[0]!r}, and the model has "

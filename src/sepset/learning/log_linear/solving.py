@@ -33,7 +33,7 @@ from sepset.learning.penalized import Optimum
 MAX_ITER, TOLERANCE = 3000, 1e-7
 _LOOSE_TOLERANCE = 1e-5
 """Under an L1 penalty, whose corners slow the last digits; and for an engine's own rounding."""
-_LEAST_STEPS, _MOST_STEPS = 100, 1000
+LEAST_STEPS, MOST_STEPS = 100, 1000
 """Of an engine. Weights whose moments move together may be far out while the gap is small."""
 _NUDGE = 0.05
 
@@ -106,7 +106,7 @@ def _by_engine(method: MaximumLikelihood, engine: Engine, task: Task) -> Optimum
             )
         else:
             tol = stochastic.TOLERANCE if method.tol is None else method.tol
-            schedule = stochastic.Schedule(method.max_iter or _MOST_STEPS, tol, _LEAST_STEPS)
+            schedule = stochastic.Schedule(method.max_iter or MOST_STEPS, tol, LEAST_STEPS)
             weights = centered(weights, task.parts[0])
             best = stochastic.stochastic_descent(lambda each: moments(each)[1], weights, schedule)
         return best._replace(converged=best.converged and engine.converged)
