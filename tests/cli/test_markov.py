@@ -52,3 +52,24 @@ def test_a_wide_graph_is_fitted_without_sums(sepset, rows, monkeypatch, empty, w
 )
 def test_mistakes(sepset, words, expected):
     assert expected in sepset.mistake(*words)
+
+
+def test_a_log_linear_model_is_described_by_its_features(sepset):
+    sites = TRUTH.variables.ordered
+    ss.write(ss.LogLinearModel([ss.Feature("J", sites[:2], lambda s, t: s * t)]), "m.sepset")
+    text = sepset.text("fit", "m.sepset", "spins.csv", "-o", "m.sepset")
+    assert text.startswith("Log-linear model: 2 variables, 1 edge, 1 feature\nWeights from")
+    weight = ss.read("m.sepset").weights["J"]
+    assert sepset.json("info", "m.sepset")["weights"] == {"J": weight}
+    assert f"{weight:.6g}" in sepset.text("info", "m.sepset")
+
+
+@pytest.mark.filterwarnings("default:The rest of a row")
+def test_fit_notes_ties_in_one_line(sepset, rows):
+    rows.assign(**dict.fromkeys(rows, rows["x0_0"])).to_csv("alike.csv", index=False)
+    ss.write(TRUTH, "m.sepset")
+    status, _, err = sepset(
+        "fit", "m.sepset", "alike.csv", "-o", "m.sepset", "--method", "pseudo-likelihood", "--c2", 1
+    )
+    assert (status, err.count("\n")) == (0, 1)
+    assert err.startswith("sepset: The rest of a row settles 'x0_0'")

@@ -81,7 +81,8 @@ def fit_lines(network: "Fitted", rows: "ss.Dataset", output: str | None) -> list
         way = f"by {counted(len(network.trace), 'iteration')} of EM"
     else:
         way = "by counting"
-    what = "Weights" if isinstance(network, ss.RestrictedBoltzmannMachine) else "Tables"
+    weighted = isinstance(network, ss.RestrictedBoltzmannMachine | ss.LogLinearModel)
+    what = "Weights" if weighted else "Tables"
     return [
         headline(network),
         f"{what} from {counted(len(rows), 'row')}, {way}",

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
-from warnings import catch_warnings
 
 import sepset as ss
 from sepset.cli.display import show_lines, show_table
 from sepset.cli.messages import note
+from sepset.cli.moments import noting_ties
 from sepset.errors import TooLargeError
 
 if TYPE_CHECKING:
@@ -25,10 +25,8 @@ def fitted_markov(
 
     def fit(method: "MomentMethod", memory: float | None = None) -> Any:
         penalty = _USUAL_PENALTY if c2 is None else c2
-        with catch_warnings(record=True) as warnings:
+        with noting_ties():
             network = ss.fit(graph, rows, method=method, c2=penalty, seed=seed, memory=memory)
-        for warning in warnings:
-            note(str(warning.message).partition(" Leave out")[0])
         if not network.converged:
             note("the fit had not converged; 'sepset fit' on the result goes on from there.")
         return network

@@ -66,7 +66,12 @@ _HINTS = {
     "NaiveBayes needs arguments: pass NaiveBayes(...)": "naive-bayes needs --target",
     "TreeAugmented needs arguments: pass TreeAugmented(...)": "tree-augmented needs --target",
     "max_iter must be": "--max-iter must be",
-    **{f"{name}, unless it is 0,": f"--{name}, unless it is 0," for name in ("c1", "c2")},
+    "by MaximumLikelihood() or ContrastiveDivergence()": (
+        "by --method maximum-likelihood or contrastive-divergence"
+    ),
+    "determine, or use MaximumLikelihood()": "determine, or use --method maximum-likelihood",
+    "a penalty such as c2=1": "a penalty such as --c2 1",
+    "in place of tied=": "in place of --untied",
     "method=PseudoLikelihood(), ContrastiveDivergence() or "
     "MaximumLikelihood(engine=BeliefPropagation())": (
         "--method pseudo-likelihood or contrastive-divergence, or --engine belief-propagation"

@@ -6,6 +6,7 @@ from sepset.errors import counted
 from sepset.factors.cpt import CPT
 from sepset.factors.group import FactorGroup, WeightedGroup
 from sepset.models.bayesian import BayesianNetwork
+from sepset.models.log_linear import LogLinearModel
 from sepset.models.markov import MarkovNetwork
 from sepset.models.model import Model
 from sepset.models.rbm import RestrictedBoltzmannMachine
@@ -25,6 +26,9 @@ def counts(model: Model) -> dict[str, int]:
     if isinstance(model, RestrictedBoltzmannMachine):
         units, edges = sum(model.weights.shape), model.weights.size
         return {"variables": units, "edges": edges, "values": units + edges}
+    if isinstance(model, LogLinearModel):
+        sizes = len(model.variables), len(model.graph.edges), len(model.features)
+        return dict(zip(("variables", "edges", "features"), sizes, strict=True))
     groups = model.factor_graph.groups
     return {
         "variables": len(model.variables),
@@ -48,4 +52,4 @@ def headline(model: Model) -> str:
     """The kind and the counts on one line."""
     sizes = (counted(count, name.removesuffix("s")) for name, count in counts(model).items())
     title = kind(model).replace("_", " ").capitalize().replace("boltzmann", "Boltzmann")
-    return f"{title}: {', '.join(sizes)}"
+    return f"{title.replace('Log l', 'Log-l')}: {', '.join(sizes)}"

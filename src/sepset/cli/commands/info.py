@@ -47,6 +47,10 @@ def info(
     else:
         show_lines(headline(opened), f"Exact inference: {_cost(plan)}", "")
         _show_variables(opened)
+        if isinstance(opened, ss.LogLinearModel) and opened.features:
+            show_lines("")
+            weights = ((name, f"{weight:.6g}") for name, weight in opened.weights.items())
+            show_table(["feature", "weight"], weights, ["bold"])
 
 
 def _document(model: ss.Model, plan: "ss.Plan | None") -> dict[str, object]:
@@ -56,6 +60,7 @@ def _document(model: ss.Model, plan: "ss.Plan | None") -> dict[str, object]:
         "variables": {name: variable.states for name, variable in model.variables.items()},
         "edges": model.graph.edges if hasattr(model, "graph") else None,
         "plan": plan and {figure: getattr(plan, figure) for figure in _PLAN_FIGURES},
+        **({"weights": dict(model.weights)} if isinstance(model, ss.LogLinearModel) else {}),
     }
 
 
