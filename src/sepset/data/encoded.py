@@ -122,6 +122,8 @@ def _widened(codes: Codes, written: int, cardinality: int) -> Codes:
 def _realigned(
     data: Encoded, variables: Variables | None, columns: Iterable[str] | None
 ) -> Encoded:
+    if columns is None and variables is data.variables:
+        return data
     names = selected_names(list(data.variables), variables, columns)
     wanted = Variables((data.variables if variables is None else variables)[n] for n in names)
     if wanted.ordered == data.variables.ordered:

@@ -126,14 +126,17 @@ def _batch(
     packed = encode(model).packed
     if target is not None:
         model.variables.index(target)
-    others = [name for name in model.variables if name != target]
+    others = None if target is None else [name for name in model.variables if name != target]
     encoded = encode_rows(rows, model.variables, others)
     if encoded.intervened is not None:
         raise DataError(
             "These rows mark interventions, and this verb takes every cell as an observation. "
             "Leave out interventions=, or ask about a row with infer(model, evidence, do=...)."
         )
-    positions = np.array(model.variables.indices(encoded.variables), np.int64)
+    if encoded.variables is model.variables:
+        positions = np.arange(len(model.variables))
+    else:
+        positions = np.array(model.variables.indices(encoded.variables), np.int64)
     return Batch(packed, positions, encoded.codes, allowed_bytes(memory)), encoded
 
 

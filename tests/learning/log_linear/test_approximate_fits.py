@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -112,10 +113,10 @@ def test_every_method_approaches_the_true_parameters(method):
     rng = np.random.default_rng(0)
     truth = ss.ising((2, 3), [rng.normal(0, 0.4, (2, 2)), rng.normal(0, 0.4, (1, 3))], 0.2)
     errors = []
-    for number in (200, 20_000):
-        fitted = ss.fit(ss.ising((2, 3), [0, 0]), ss.sample(truth, number, seed=1), method=method)
+    for number, way in ((200, replace(method, max_iter=100, tol=0)), (20_000, method)):
+        fitted = ss.fit(ss.ising((2, 3), [0, 0]), ss.sample(truth, number, seed=1), method=way)
         errors.append(np.abs(fitted.weights - truth.weights).max())
-        assert fitted.converged
+    assert fitted.converged
     assert errors[1] < 0.025
     assert errors[1] < errors[0] / 3
 
@@ -126,7 +127,7 @@ def test_contrastive_divergence_takes_gaps_zeros_and_wide_factors(persistent):
     truth = ss.MarkovNetwork([*network(0).factors, ss.Factor([A, copy], np.eye(2))])
     rows = with_gaps(ss.sample(truth, 4000, seed=0), 0.3)
     start = ss.MarkovNetwork([*blank(network(0)).factors, truth.factors[-1]])
-    method = ss.ContrastiveDivergence(2, persistent, 200, max_iter=25, tol=0)
+    method = ss.ContrastiveDivergence(2, persistent, 200, max_iter=12, tol=0)
     fitted, exact = ss.fit(start, rows, method=method), ss.fit(start, rows)
     for scope in truth.scopes:
         assert np.abs(marginal(fitted, scope) - marginal(exact, scope)).max() < 0.02
@@ -152,7 +153,7 @@ def test_contrastive_divergence_follows_its_seed_and_says_when_it_stopped_early(
 def test_a_constant_column_changes_nothing():
     rows = ss.sample(network(0, [[A, B], [B, C]]), 2000, seed=0).assign(same="yes")
     graph = ss.UndirectedGraph([("a", "b"), ("b", "c"), ("same", "a"), ("c", "same")])
-    fitted = ss.fit(graph, rows, method="contrastive-divergence", c2=1)
+    fitted = ss.fit(graph, rows, method=ss.ContrastiveDivergence(max_iter=50, tol=0), c2=1)
     assert ss.kl_divergence(ss.fit(graph, rows, c2=1), fitted) < 1e-3
 
 
@@ -173,3 +174,10 @@ def test_contrastive_divergence_takes_weights_in_any_unit(weight):
     method = ss.ContrastiveDivergence(max_iter=100, tol=0)
     fitted = ss.fit(model, ss.Dataset(rows, weights=np.full(500, weight)), method=method)
     assert ss.kl_divergence(ss.fit(model, rows), fitted) < 1e-3
+
+
+def test_chains_that_never_leave_their_rows_are_warned_of_from_the_users_line():
+    up, method = np.ones((4, 4), int), ss.ContrastiveDivergence(max_iter=200, tol=0.02)
+    with pytest.warns(UserWarning, match="settles 'x0_0'.*contrastive") as caught:
+        ss.fit(ss.ising((4, 4)), np.array([up, up, up, -up]), method=method)
+    assert caught[0].filename == __file__

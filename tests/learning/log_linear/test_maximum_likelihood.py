@@ -374,3 +374,9 @@ def test_tables_that_treat_hidden_states_alike_are_no_start():
     pairs = [ss.Factor([A, each], [[1, 3], [1, 3]]) for each in (B, C, D)]
     rows = ss.sample(network(0), 200, seed=0).drop(columns="a")
     assert ss.fit(model := ss.MarkovNetwork(pairs), rows) == ss.fit(blank(model), rows)
+
+
+def test_a_large_grid_is_refused_without_a_search_for_an_order(monkeypatch):
+    monkeypatch.delattr("sepset.inference.exact.ordering.find_order")
+    with pytest.raises(ss.TooLargeError, match="PseudoLikelihood"):
+        ss.fit(ss.ising((150, 150)), 1 - 2 * np.eye(150))

@@ -106,7 +106,9 @@ def _of_grid(model: Grid, tied: bool) -> Form:
             new_edges.logs, new_edges.weights,
         )  # fmt: skip
 
-    return Form(_joined(model, pieces), rebuild)
+    parameters = _joined(model, pieces)
+    parameters.tables.grid_shape = model.shape
+    return Form(parameters, rebuild)
 
 
 @form_of.register

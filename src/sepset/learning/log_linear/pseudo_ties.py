@@ -18,23 +18,35 @@ from sepset.learning.log_linear.task import Part
 from sepset.variables import Variables
 
 _SHARE_OF_AN_EVEN_CHANCE = 0.1
+_REMEDY = "columns that others determine, or use MaximumLikelihood()."
+_ROUGHLY = f"how common the states are. Leave out {_REMEDY}"
 
 
 def check_ties(part: Part, logs: Floats, variables: Variables, penalized: bool) -> None:
     """Refuse tables that are arbitrary, and warn of those that only the penalty decides."""
     if not len(settled := _settled(part, logs, _SHARE_OF_AN_EVEN_CHANCE)):
         return
-    names = list(variables)
-    fault = f"The rest of a row settles {listing([names[variable] for variable in settled])}, so "
-    remedy = "columns that others determine, or use MaximumLikelihood()."
+    fault = _fault(settled, variables)
     if not penalized or (logs.min() == -np.inf and len(_settled(part, logs, 0.0))):
         raise DataError(
             f"{fault}pseudo-likelihood cannot tell how common the states are. "
-            f"{'Leave' if penalized else 'Add a penalty such as c2=1, leave'} out {remedy}"
+            f"{'Leave' if penalized else 'Add a penalty such as c2=1, leave'} out {_REMEDY}"
         )
-    warn_caller(
-        f"{fault}pseudo-likelihood tells only roughly how common the states are. Leave out {remedy}"
-    )
+    warn_caller(f"{fault}pseudo-likelihood tells only roughly {_ROUGHLY}")
+
+
+def check_chains(part: Part, logs: Floats, variables: Variables) -> None:
+    """Warn if Gibbs chains from the rows stay there. Variables that zeros tie move together."""
+    if part.codes.min() < 0 or logs.min() == -np.inf:
+        return
+    if len(settled := _settled(part, logs, _SHARE_OF_AN_EVEN_CHANCE)):
+        fault = _fault(settled, variables)
+        warn_caller(f"{fault}contrastive divergence may not tell {_ROUGHLY}")
+
+
+def _fault(settled: Integers, variables: Variables) -> str:
+    names = list(variables)
+    return f"The rest of a row settles {listing([names[variable] for variable in settled])}, so "
 
 
 def _settled(part: Part, logs: Floats, least: float) -> Integers:

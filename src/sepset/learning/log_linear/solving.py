@@ -27,6 +27,7 @@ from sepset.learning.log_linear.methods import (
 from sepset.learning.log_linear.optimum import Weights, quasi_newton
 from sepset.learning.log_linear.proportional import Proportional
 from sepset.learning.log_linear.pseudo_search import greatest_pseudo_likelihood
+from sepset.learning.log_linear.pseudo_ties import check_chains
 from sepset.learning.log_linear.task import Task
 from sepset.learning.penalized import Optimum
 
@@ -122,9 +123,13 @@ def _by_proportions(method: IterativeProportionalFitting, task: Task) -> Optimum
 
 @_solve.register
 def _by_contrast(method: ContrastiveDivergence, task: Task) -> Optimum:
-    return _best_run(
+    best = _best_run(
         lambda each: contrastive_divergence(replace(task, weights=each), method), task, 0
     )
+    if task.variables is not None and best.converged:
+        part = task.parts[0]
+        check_chains(part, part.design.logs(best.weights), task.variables)
+    return best
 
 
 @_solve.register

@@ -46,6 +46,8 @@ class Tables:
         """Where each table starts, followed by the end."""
         self.cells = int(self.starts[-1])
         self.factors = sum(len(layout.scopes) for layout in layouts)
+        self.grid_shape: tuple[int, int] | None = None
+        """That of a grid, by which one that is too wide is refused at once."""
 
     @cached_property
     def uses(self) -> Integers:
@@ -74,7 +76,9 @@ class Tables:
 
     def packed(self, logs: Floats) -> Packed:
         """The same for the engines. Its first entries are the cells, in order."""
-        return Packed.covering(self.cardinalities, self.groups(logs))
+        packed = Packed.covering(self.cardinalities, self.groups(logs))
+        packed.grid_shape = self.grid_shape
+        return packed
 
     def counts(self, codes: Codes, weights: Floats) -> Floats:
         """The weight of the rows in each cell; a factor skips those with a gap in its scope."""
