@@ -3,7 +3,7 @@ from threading import Lock
 import numpy as np
 import pytest
 
-from sepset.learning.log_linear import exact
+from sepset.learning.log_linear import completions, exact
 from sepset.learning.log_linear.completions import few_gaps
 from sepset.learning.log_linear.tables import Layout, Tables
 from tests.oracle import log_sum
@@ -18,7 +18,8 @@ def random_tables(rng):
 
 
 @pytest.mark.parametrize(("seed", "memory"), [*enumerate([1e9] * 3 + [2e5] * 3)])
-def test_listed_and_planned_rows_have_the_enumerated_counts(seed, memory):
+def test_listed_and_planned_rows_have_the_enumerated_counts(seed, memory, monkeypatch):
+    monkeypatch.setattr(completions, "_COST_OF_A_CELL", 1e3)
     rng = np.random.default_rng(seed)
     tables, full = random_tables(rng), np.indices(SIZES, np.int8).reshape(7, -1)
     cells = np.array([tables.counts(row[:, None], np.ones(1)) for row in full.T])
@@ -45,3 +46,11 @@ def test_parts_take_turns_if_together_they_would_not_fit(room, turns, monkeypatc
     monkeypatch.setattr(exact, "thread_count", lambda: 2)
     monkeypatch.setattr(exact.ExactCounts, "__call__", lambda *_: turn.locked())
     assert counter(*given)(None) == turns
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_only_the_rows_of_a_wide_model_are_listed(wide):
+    pairs = np.argwhere(np.triu(np.ones((14, 14)), 1) if wide else np.eye(14, k=1))
+    tables = Tables(np.full(14, 2), [Layout(pairs, (2, 2), False)])
+    rows = np.random.default_rng(0).permuted(np.tile([-1] * 5 + [1] * 9, (40, 1)), axis=1)
+    assert (few_gaps(tables, rows.T.astype(np.int8), 1e9) == wide).all()

@@ -1,6 +1,7 @@
 """Rows with few gaps, summed over a list of the ways to fill them.
 
-Scattered gaps give nearly every row a plan of its own, whose overhead is far more than its sums.
+In a wide model, scattered gaps give nearly every row a plan of its own, whose overhead is far more
+than its sums.
 """
 
 from math import prod
@@ -9,11 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from sepset.arrays import Codes, Flags, Floats, Integers, starts
-from sepset.inference.exact.row_groups import sorted_columns
+from sepset.inference.exact.row_groups import Findings, Group, Question, sorted_columns
 from sepset.learning.log_linear.tables import Tables
 
 _MOST_WAYS, _LEAST_ROWS = 128, 16
 _MOST_BYTES, _SHARE_OF_MEMORY = 1 << 28, 0.25
+_COST_OF_A_CELL = 1.0
+"""Against that of one factor in one completion."""
 
 
 def few_gaps(tables: Tables, codes: Codes, memory: float) -> Flags:
@@ -24,11 +27,19 @@ def few_gaps(tables: Tables, codes: Codes, memory: float) -> Flags:
     for column, size in zip(codes, tables.cardinalities.tolist(), strict=True):
         bits[column < 0] += np.log2(size)
     ways = np.exp2(bits.clip(max=30)).round()
+    if ways.min() > _MOST_WAYS:
+        return np.zeros(len(ways), bool)
     order, each = np.argsort(ways, kind="stable"), 12 * tables.factors + 16 * len(codes) + 64
     room = np.empty(len(ways), bool)
     room[order] = each * np.cumsum(ways[order]) <= min(_MOST_BYTES, _SHARE_OF_MEMORY * memory)
-    room[ways > _MOST_WAYS] = False
+    room[ways > min(_MOST_WAYS, _shared_cost(tables, codes, memory) / tables.factors)] = False
     return room
+
+
+def _shared_cost(tables: Tables, codes: Codes, memory: float) -> float:
+    """That of a row in one plan for them all, which on a narrow model is the least."""
+    findings = Findings(tables.packed(np.zeros(tables.cells)), np.arange(len(codes)), codes, memory)
+    return _COST_OF_A_CELL * Group(findings, np.arange(codes.shape[1]), Question()).order.cells
 
 
 class Completions:
