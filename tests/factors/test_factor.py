@@ -153,3 +153,10 @@ def test_a_long_repr_is_cut_short():
     lines = repr(ss.Factor([ss.Variable("n", range(20))], np.arange(20) / 2)).splitlines()
     assert lines[:4] == ["Factor(n)", "  n   value", "  0   0", "  1   0.5"]
     assert lines[-1] == "  ... and 4 more rows"
+
+
+def test_a_factor_given_as_a_table_is_read_by_its_labels():
+    x, y = oracle.binary("x", "y")
+    given = ss.Factor([ss.Variable("y", [1, 0]), x], [[0.1, 0.3], [0.9, 0.7]])
+    for made in (ss.Factor([x, y], given), ss.CPT(y, [x], given)):
+        assert made.values.tolist() == [[0.9, 0.1], [0.7, 0.3]]

@@ -69,6 +69,8 @@ class Factor(Scoped):
         return Factor(variables, -as_floats(energies, lambda: "The table of energies"), log=True)
 
     def _checked(self, values: ArrayLike) -> Floats:
+        if isinstance(values, Factor) and sorted(values.names) == sorted(self.names):
+            values = values._arranged(values._linear(), self.variables).ravel()
         table = as_floats(values, self._title)
         shape = self.shape
         if table.shape != shape and table.shape != (prod(shape),):
