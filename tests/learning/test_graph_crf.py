@@ -190,13 +190,16 @@ def test_parts_with_few_of_the_attributes(every, monkeypatch):
     assert crf.trace[-1] == pytest.approx(penalty - ss.log_likelihood(crf, rows).sum())
 
 
-def test_too_many_offsets_under_an_l1_penalty_do_not_pass_for_converged(monkeypatch):
-    monkeypatch.setattr(tangles, "_MOST_WEIGHTS", 3)
+@pytest.mark.parametrize(
+    ("method", "most"),
+    [(ss.MaximumLikelihood(max_iter=60), 3), (ss.ContrastiveDivergence(max_iter=60), 400)],
+    ids=["too many", "noisy"],
+)
+def test_offsets_that_newton_cannot_take_do_not_pass_for_converged(method, most, monkeypatch):
+    monkeypatch.setattr(tangles, "_MOST_WEIGHTS", most)
     rows = moved(oracle.random_rows(np.random.default_rng(2), 40), lambda x: x + 1e6)
     with pytest.warns(ss.ConvergenceWarning) as caught:
-        crf = ss.fit(
-            ss.GraphCRF(oracle.LABELS), rows, c1=1, method=ss.MaximumLikelihood(max_iter=60)
-        )
+        crf = ss.fit(ss.GraphCRF(oracle.LABELS), rows, c1=1, method=method)
     assert not crf.converged
     assert "Subtract their means" in str(caught[-1].message)
 

@@ -9,14 +9,14 @@ from scipy import sparse
 from sepset.arrays import Codes, Flags, Floats, Integers
 from sepset.learning.crf_features import Features, Usage
 from sepset.learning.penalized import Scaling
-from sepset.learning.tangles import SEVERE, Tangle, inflations, tangle_of
+from sepset.learning.tangles import MOST_ROWS, SEVERE, Tangle, inflations, tangle_of
 from sepset.models.tokens import Tokens
 from sepset.models.trellis import blocks
 from sepset.resources import one_blas_thread
 
 _MOST_WHITENED = 2048
 _LEAST_FILL = 0.6
-_UNCERTAINTY = 0.3
+UNCERTAINTY = 0.3
 """A guess at 1 - p for the right label, near the optimum."""
 _COMMON = 1.2
 _JITTER = 1e-9
@@ -38,12 +38,12 @@ def terrain(
     tokens: Tokens, features: Features, usage: Usage, size: int, c1: float, c2: float
 ) -> Terrain:
     """`size` is the number of labels."""
-    inflation = _inflations(tokens, len(usage.magnitudes))
+    inflation = _inflations(tokens, len(usage.magnitudes), size)
     tangled, large = inflation > SEVERE, usage.magnitudes > _LARGE
     ridge, tangle, links = 2 * c2 + c1, None, len(features.transitions)
     magnitudes = np.append(usage.magnitudes[features.attributes], np.ones(links))
-    once = ridge + _UNCERTAINTY * magnitudes**2
-    always = np.maximum(once, ridge + _UNCERTAINTY * magnitudes * usage.frequencies)
+    once = ridge + UNCERTAINTY * magnitudes**2
+    always = np.maximum(once, ridge + UNCERTAINTY * magnitudes * usage.frequencies)
     if c1 and inflation.any():
         tangle = tangle_of(np.pad(inflation[features.attributes], (0, links)), always)
     stalled = bool(c1 and tangled.any() and tangle is None)
@@ -54,10 +54,13 @@ def terrain(
     return Terrain(scaling, np.flatnonzero(steep) if steep.any() else None, tangle, stalled)
 
 
-def _inflations(tokens: Tokens, attributes: int) -> Floats:
+def _inflations(tokens: Tokens, attributes: int, size: int) -> Floats:
     if not len(tokens.values):
         return np.zeros(attributes)
-    return inflations(_matrix(tokens, slice(0, len(tokens.bounds) - 1), attributes))
+    runs = blocks(tokens.bounds, size)
+    # A matrix of all the steps would take as much memory again.
+    step = len(tokens.starts) // MOST_ROWS + 1
+    return inflations(sparse.vstack([_matrix(tokens, run, attributes)[::step] for run in runs]))
 
 
 def _matrix(tokens: Tokens, block: slice, attributes: int) -> Any:
@@ -134,7 +137,7 @@ def _inverse_gram(tokens: Tokens, chosen: Flags, size: int, ridge: float) -> Flo
         return (table := rows.toarray()).T @ table if dense else (rows.T @ rows).toarray()  # type: ignore[no-any-return]
 
     with one_blas_thread():
-        hessian = sum(map(gram, blocks(tokens.bounds, size))) * (_UNCERTAINTY / size)
+        hessian = sum(map(gram, blocks(tokens.bounds, size))) * (UNCERTAINTY / size)
         hessian += ridge * np.eye(attributes)
         units = np.sqrt(np.where(hessian.diagonal() > 0, hessian.diagonal(), 1.0))
         squares = np.outer(units, units)

@@ -8,14 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from sepset.arrays import Codes, Floats
+from sepset.learning.crf_scaling import UNCERTAINTY
 from sepset.learning.graph_crf_design import Parameters, Sheet, Window
 from sepset.learning.log_linear.optimum import Basis, Weights
 from sepset.learning.tangles import SEVERE, inflations, tangle_of
 from sepset.models.graph_crf_features import Matrix
 from sepset.resources import stop_if_abandoned
 
-_UNCERTAINTY = 0.3
-"""A guess at 1 - p for the right label, near the optimum."""
 _MOST_WHITENED = 512
 _LEAST_FILL = 0.02
 """An attribute is whitened only if this share of the rows have it."""
@@ -30,7 +29,7 @@ class Scaling:
 
     def __init__(self, sheet: Sheet, c2: float) -> None:
         self._sheet, features = sheet, sheet.features
-        self._share, self._ridge = _UNCERTAINTY / max(sheet.columns, 1), 2 * c2
+        self._share, self._ridge = UNCERTAINTY / max(sheet.columns, 1), 2 * c2
         self.rows, width = max(features.shape[0], 1), features.shape[1]
         high = low = squares = self._filled = np.zeros(width)
         if sparse.issparse(features) and features.nnz:
@@ -67,9 +66,14 @@ class Scaling:
 
 
 def search_among(
-    parameters: Parameters, labels: Codes, c1: float, c2: float, least_gain: float = 0.0
+    parameters: Parameters,
+    labels: Codes,
+    c1: float,
+    c2: float,
+    least_gain: float = 0.0,
+    noisy: bool = False,
 ) -> Weights:
-    """The weights to be found, for nodes with these labels."""
+    """The weights to be found, for nodes with these labels; from `noisy` gradients, or not."""
     sheets = [Scaling(sheet, c2) for sheet in parameters.sheets]
     sizes = np.concatenate([sheet.sizes for sheet in parameters.sheets])
 
@@ -88,7 +92,7 @@ def search_among(
         unseen = np.bincount(labels + 1, minlength=parameters.size + 1)[1:] == 0
         parameters.sheets[0].whole.write(unseen / sheets[0].ranges[:, None], hidden)
     inflation = by_weight(lambda each: each.inflation) if c1 else np.zeros(0)
-    tangle = tangle_of(inflation, scale**-2)
+    tangle = None if noisy else tangle_of(inflation, scale**-2)
     stalled = tangle is None and (inflation > SEVERE).any()
     # Without whitening, an attribute far from zero can pass for a constant and leave a small gap.
     units = by_weight(lambda s: s.rows * s.ranges / (s.offsets.max(initial=1) if stalled else 1))

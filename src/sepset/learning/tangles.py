@@ -12,7 +12,7 @@ from scipy import sparse
 from sepset.arrays import Floats, Integers
 from sepset.resources import one_blas_thread
 
-_MOST_ROWS = 1 << 12
+MOST_ROWS = 1 << 12
 """So many, evenly spread, are enough to look at."""
 _MOST_ATTRIBUTES = 2048
 _LEAST_FILL = 0.02
@@ -38,7 +38,7 @@ def inflations(features: Any) -> Floats:
 
     Indicators that only repeat each other do none: their valleys are flat, and not narrow.
     """
-    features = features[:: features.shape[0] // _MOST_ROWS + 1]
+    features = features[:: max(features.shape[0] // MOST_ROWS, 1)]
     (rows, width), filled = features.shape, (features != 0).sum(axis=0)
     common, factors = np.argsort(-filled, kind="stable"), np.zeros(width)
     common = common[filled[common] > _LEAST_FILL * rows][:_MOST_ATTRIBUTES]

@@ -55,7 +55,7 @@ class Weights:
     tangle: Tangle | None = None
     """Those that need Newton's method under an L1 penalty. Each penalty is then one number."""
     least_gain: float = 0.0
-    """If above zero, the search ends once ten iterations gain less than this share."""
+    """If above zero, the search ends once its last iterations gain less than this share."""
 
     @cached_property
     def scale(self) -> Floats:
@@ -153,7 +153,9 @@ class _Search:
     @property
     def _levelled(self) -> bool:
         trace, least = self.trace, self._weights.least_gain * abs(self.trace[-1])
-        gain = trace[-1 - _PERIOD] - trace[-1] if len(trace) > _PERIOD else np.inf
+        # Where only an L1 penalty slopes, the search is slow to find its stride.
+        period = _PERIOD * (4 if self._signed else 1)
+        gain = trace[-1 - period] - trace[-1] if len(trace) > period else np.inf
         return 0 <= gain < least and self.best.moment_gap <= _WIDEST_GAP
 
     @property
