@@ -160,3 +160,12 @@ def test_a_factor_given_as_a_table_is_read_by_its_labels():
     given = ss.Factor([ss.Variable("y", [1, 0]), x], [[0.1, 0.3], [0.9, 0.7]])
     for made in (ss.Factor([x, y], given), ss.CPT(y, [x], given)):
         assert made.values.tolist() == [[0.9, 0.1], [0.7, 0.3]]
+
+
+def test_a_marginal_given_as_values_is_read_by_its_labels():
+    marginal = ss.infer(ss.examples.sprinkler(), {"wet": "yes"})["rain"]
+    turned = ss.Variable("rain", ["yes", "no"])
+    assert ss.Factor([turned], marginal)["yes"] == marginal["yes"] > 0.7
+    assert ss.CPT(turned, [], marginal)["no"] == pytest.approx(marginal["no"])
+    with pytest.raises(ss.ModelError, match="'rain'"):
+        ss.Factor([ss.Variable("rain", [0, 1])], marginal)

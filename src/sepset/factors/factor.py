@@ -71,6 +71,10 @@ class Factor(Scoped):
     def _checked(self, values: ArrayLike) -> Floats:
         if isinstance(values, Factor) and sorted(values.names) == sorted(self.names):
             values = values._arranged(values._linear(), self.variables).ravel()
+        elif isinstance(values, Mapping) and len(self.variables) == 1:
+            # A marginal is an array too, but its states may be in another order.
+            order = state_order(Variable(self.names[0], list(values)), self.variables[0])
+            values = as_floats(list(values.values()), self._title).take(order, axis=0)
         table = as_floats(values, self._title)
         shape = self.shape
         if table.shape != shape and table.shape != (prod(shape),):

@@ -14,6 +14,8 @@ from sepset.resources import one_blas_thread
 
 _ROWS_OF_SLACK, _TOLERANCES = 0.1, (1e-7, 1e-5)
 _LEAST_PENALTY = 1e-4
+_MOST_WHITENED_STATES = 7
+"""With more, most pairs of states are rare, and their own counts guess the Hessian better."""
 
 
 def greatest_pseudo_likelihood(task: Task, max_iter: int, tol: float | None) -> Optimum:
@@ -29,7 +31,7 @@ def greatest_pseudo_likelihood(task: Task, max_iter: int, tol: float | None) -> 
         if not suits_dense(part, task.budget.memory):
             return PseudoMoments(part)
         pairs = PairMoments(part)
-        if _has_free_tables(task):
+        if _has_free_tables(task) and part.tables.cardinalities.mean() <= _MOST_WHITENED_STATES:
             weights = preconditioned(weights, part.tables, pairs)
         return pairs
 
