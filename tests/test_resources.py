@@ -101,3 +101,19 @@ def test_a_long_task_ends_once_it_is_abandoned(monkeypatch):
         resources.in_threads(work, range(2))
     assert not finished.is_set()
     assert resources.in_threads(lambda _: resources.stop_if_abandoned(), range(2)) == [None] * 2
+
+
+def test_the_earliest_failure_is_raised_whichever_comes_first(monkeypatch):
+    monkeypatch.setenv("SEPSET_THREADS", "2")
+    later_failed = threading.Event()
+
+    def work(task):
+        if task == 0:
+            assert later_failed.wait(10)
+            resources.stop_if_abandoned()
+        later_failed.set()
+        raise ValueError(f"task {task}")
+
+    with pytest.raises(ValueError, match="task 0"):
+        resources.in_threads(work, range(5))
+    assert resources.in_threads(abs, [-1, -2, -3]) == [1, 2, 3]

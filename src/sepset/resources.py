@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
 from math import inf, log10
 from pathlib import Path
-from threading import Event, Lock, local
+from threading import Lock, local
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sepset.errors import TooLargeError
@@ -149,34 +149,60 @@ def in_threads(
 
     On an error or Ctrl-C the waiting tasks are dropped and the running ones are waited for,
     so that none outlives the arrays it writes to. A long one should call `stop_if_abandoned`.
+    The error of the earliest task is the one raised.
     """
     waiting = list(tasks)
-    # A task that waited for the pool that it runs on could wait for ever.
+    # The other threads are busy with the tasks beside this one.
     threaded = threaded and not hasattr(_worker, "abandoned")
     if not threaded or len(waiting) < 2 or (workers := thread_count()) < 2:
         return [work(task) for task in waiting]
     from concurrent.futures import wait
 
-    pool, futures, abandoned = _pool(os.getpid(), workers), [], Event()
+    results: list[Any] = [None] * len(waiting)
+    numbers, errors, helpers = iter(range(len(waiting))), dict[int, BaseException](), []
 
-    def run(task: Task) -> Result:
-        _worker.abandoned = abandoned
-        return work(task)
+    def run() -> None:
+        try:
+            for number in numbers:
+                _worker.abandoned = abandoned = partial(_fails_before, errors, number)
+                if abandoned():
+                    return
+                try:
+                    results[number] = work(waiting[number])
+                except BaseException as error:
+                    # Ctrl-C ends every task, and any other error only the later ones.
+                    ends_all = not (isinstance(error, Exception) or abandoned())
+                    errors[-1 if ends_all else number] = error
+        finally:
+            _worker.__dict__.pop("abandoned", None)
 
     try:
-        for task in waiting:
-            futures.append(pool.submit(copy_context().run, run, task))
-        return [future.result() for future in futures]
-    except BaseException:
-        abandoned.set()
-        wait([future for future in futures if not future.cancel()])
-        raise
+        # This thread works too. Were it to sleep, short tasks would all be woken on its core.
+        for _ in range(min(workers, len(waiting)) - 1):
+            helpers.append(_pool(os.getpid(), workers - 1).submit(copy_context().run, run))
+        run()
+        wait([helper for helper in helpers if not helper.cancel()])
+    except BaseException as error:
+        errors[-1] = error
+        # Should a second Ctrl-C cut this wait short, the errors stay, so the tasks still end.
+        wait([helper for helper in helpers if not helper.cancel()])
+    try:
+        if errors:
+            raise errors[min(errors)]
+        return results
+    finally:
+        # An error's traceback leads back here, and the cycle would keep the tasks' arrays.
+        errors.clear()
+
+
+def _fails_before(errors: dict[int, BaseException], number: int) -> bool:
+    return bool(errors) and min(errors.copy()) < number
 
 
 def stop_if_abandoned() -> None:
     """End a task of `in_threads` that nobody wants any more. Signals reach only the main thread."""
     abandoned = getattr(_worker, "abandoned", None)
-    if abandoned and abandoned.is_set():
+    if abandoned and abandoned():
         raise KeyboardInterrupt
     if seconds_left() < 0:
         raise OutOfTime
