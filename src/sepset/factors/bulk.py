@@ -5,7 +5,7 @@ calls. So the constructors' own rules are applied here to many tables end to end
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -48,7 +48,7 @@ def build_cpts(families: Scopes, tables: Sequence[Floats]) -> list[CPT]:
 
 def build_factors(scopes: Scopes, tables: Sequence[Floats], log: bool = False) -> list[Factor]:
     """A factor on each scope, from flat tables of the right sizes."""
-    parts = [(scope, table.size) for scope, table in zip(scopes, tables, strict=True)]
+    parts = zip(scopes, [table.size for table in tables], strict=True)
     try:
         return _cut(Factor, parts, _checked(tables, log), log)
     except ModelError:
@@ -62,7 +62,7 @@ def _checked(tables: Sequence[Floats], log: bool) -> Floats:
 
 
 def _cut(
-    kind: type[Table], parts: list[tuple[Sequence[Variable], int]], entries: Floats, log: bool
+    kind: type[Table], parts: Iterable[tuple[Sequence[Variable], int]], entries: Floats, log: bool
 ) -> list[Table]:
     """Tables of these scopes and sizes, over consecutive runs of checked entries."""
     entries.setflags(write=False)

@@ -44,6 +44,13 @@ class MarkovNetwork(Model, Trainable):
         self._set(variables=known, factors=tuple(potentials))
 
     @classmethod
+    def of_aligned(cls, factors: Iterable[Factor], variables: Variables) -> "MarkovNetwork":
+        """From plain factors that were built on these very variables; nothing is checked."""
+        network = object.__new__(cls)
+        network._set(variables=variables, factors=tuple(factors))
+        return network
+
+    @classmethod
     def from_energies(
         cls,
         energies: Iterable[tuple[Sequence[Variable], ArrayLike]],

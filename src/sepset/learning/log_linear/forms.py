@@ -1,7 +1,9 @@
 """Each kind of undirected model as parameters, and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import singledispatch
+from itertools import chain
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ from sepset.models.grid import Grid
 from sepset.models.log_linear import LogLinearModel
 from sepset.models.markov import MarkovNetwork
 from sepset.models.model import Model
+from sepset.variables import Variables
 
 _LARGEST_LINEAR_LOG = 300.0
 
@@ -45,35 +48,53 @@ def form_of(model: Model, tied: bool) -> Form:
 
 @form_of.register
 def _of_network(model: MarkovNetwork, tied: bool) -> Form:
-    by_shape: dict[tuple[int, ...], list[int]] = {}
-    for number, factor in enumerate(model.factors):
-        # A constant, or a table of one cell, has nothing to fit.
-        if factor.entries.size > 1:
-            by_shape.setdefault(factor.shape, []).append(number)
-    stacks = [[model.factors[number] for number in numbers] for numbers in by_shape.values()]
-    pieces = [free_tables(_stacked(stack, model)) for stack in stacks]
+    return tables_form(model.variables, model.scopes, model.factors)
+
+
+def tables_form(
+    variables: Variables, scopes: Sequence[Sequence[str]], given: Sequence[Factor] = ()
+) -> Form:
+    """A Markov network on these scopes, which starts from the `given` factors or from ones."""
+    named = dict(zip(variables, variables.ordered, strict=True))
+    sizes, by_shape = (
+        dict(zip(variables, variables.cardinalities.tolist(), strict=True)),
+        dict[tuple[int, ...], list[int]](),
+    )
+    for number, scope in enumerate(scopes):
+        by_shape.setdefault(tuple(map(sizes.__getitem__, scope)), []).append(number)
+    # A constant, or a table of one cell, has nothing to fit.
+    idle = [n for shape in list(by_shape) if prod(shape) == 1 for n in by_shape.pop(shape)]
+    pieces, position = [], variables.positions.__getitem__
+    for shape, numbers in by_shape.items():
+        members = np.fromiter(map(position, chain(*map(scopes.__getitem__, numbers))), np.int64)
+        logs = (
+            _logs([given[n] for n in numbers]) if given else np.zeros((len(numbers), prod(shape)))
+        )
+        group = FactorGroup.of_checked_logs(
+            members.reshape(len(logs), -1), logs.reshape(-1, *shape)
+        )
+        pieces.append(free_tables(group))
 
     def rebuild(parameters: Parameters, weights: Floats) -> MarkovNetwork:
-        factors, logs = list(model.factors), parameters.logs(weights)
+        logs = parameters.logs(weights)
         log = bool(np.abs(logs[logs > -np.inf]).max() > _LARGEST_LINEAR_LOG)
         groups = parameters.tables.split(logs if log else np.exp(logs))
         tables = [table for group in groups for table in group.reshape(len(group), -1)]
-        numbers = [number for each in by_shape.values() for number in each]
-        built = build_factors([factors[number].variables for number in numbers], tables, log)
-        for number, factor in zip(numbers, built, strict=True):
-            factors[number] = factor
-        return MarkovNetwork(factors, model.variables)
+        numbers = [*chain(*by_shape.values())]
+        members = [tuple(map(named.__getitem__, scope)) for scope in scopes]
+        built = dict(
+            zip(numbers, build_factors([members[n] for n in numbers], tables, log), strict=True)
+        )
+        built |= {n: given[n] if given else Factor(members[n], [1.0]) for n in idle}
+        return MarkovNetwork.of_aligned([built[n] for n in range(len(scopes))], variables)
 
-    return Form(_joined(model, pieces), rebuild)
+    return Form(_joined(variables, pieces), rebuild)
 
 
-def _stacked(factors: list[Factor], model: Model) -> FactorGroup:
-    positions = model.variables.positions
-    scopes = [[positions[variable.name] for variable in factor.variables] for factor in factors]
+def _logs(factors: list[Factor]) -> Floats:
     logs, linear = np.array([f.entries for f in factors]), np.array([not f.log for f in factors])
     logs[linear] = logarithm(logs[linear])
-    shaped = logs.reshape(-1, *factors[0].shape)
-    return FactorGroup.of_checked_logs(np.array(scopes, np.int64), shaped)
+    return logs
 
 
 @form_of.register
@@ -86,7 +107,7 @@ def _of_factor_graph(model: FactorGraph, tied: bool) -> Form:
         groups = [new.get(number, group) for number, group in enumerate(model.groups)]
         return FactorGraph(groups, model.variables)
 
-    return Form(_joined(model, pieces), rebuild)
+    return Form(_joined(model.variables, pieces), rebuild)
 
 
 @form_of.register
@@ -106,7 +127,7 @@ def _of_grid(model: Grid, tied: bool) -> Form:
             new_edges.logs, new_edges.weights,
         )  # fmt: skip
 
-    parameters = _joined(model, pieces)
+    parameters = _joined(model.variables, pieces)
     parameters.tables.grid_shape = model.shape
     return Form(parameters, rebuild)
 
@@ -141,10 +162,10 @@ def feature_parameters(model: LogLinearModel) -> Parameters:
     return Parameters(tables, matrix, base, model.weight_vector, np.full(count, -1))
 
 
-def _joined(model: Model, pieces: list[Piece]) -> Parameters:
+def _joined(variables: Variables, pieces: list[Piece]) -> Parameters:
     if not pieces:
         raise _nothing_to_fit()
-    return Parameters.of(model.variables.cardinalities, pieces)
+    return Parameters.of(variables.cardinalities, pieces)
 
 
 def _nothing_to_fit() -> ModelError:

@@ -1,5 +1,6 @@
 """`fit` for Markov networks, factor graphs, grids and log-linear models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 from typing import Any
@@ -9,14 +10,13 @@ import numpy as np
 from sepset.data.encoded import Encoded
 from sepset.data.frames import Rows
 from sepset.errors import DataError, ModelError, OptionError
-from sepset.factors.bulk import build_factors
 from sepset.graphs.cliques import maximal_cliques
 from sepset.graphs.undirected import UndirectedGraph
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.exact.problem import ZeroMass
 from sepset.inference.methods import Budget
 from sepset.learning.incomplete import with_columns
-from sepset.learning.log_linear.forms import form_of
+from sepset.learning.log_linear.forms import form_of, tables_form
 from sepset.learning.log_linear.methods import MomentMethod
 from sepset.learning.log_linear.preparation import prepared
 from sepset.learning.log_linear.solving import solve
@@ -26,6 +26,7 @@ from sepset.models.images import encode_with_images
 from sepset.models.log_linear import LogLinearModel
 from sepset.models.markov import MarkovNetwork
 from sepset.options import checked_count, checked_flag, checked_from_zero, chosen
+from sepset.variables import Variables
 
 __all__ = ["fit"]
 
@@ -62,24 +63,26 @@ def fit(
     """
     way = chosen(method, MomentMethod, "method")
     c1, c2 = checked_from_zero(c1, "c1"), checked_from_zero(c2, "c2")
+    tied, cliques = checked_flag(tied, "tied"), checked_flag(cliques, "cliques")
     budget = Budget.seeded(allowed_bytes(memory), checked_count(seed, "seed", 0))
     if isinstance(structure, UndirectedGraph):
         if not structure.nodes:
             raise ModelError("The graph has no nodes, so there is nothing to fit.")
         data = encoded_for_graph(structure, rows, {} if latent is None else latent)
-        model: Undirected = _uniform(structure, data, checked_flag(cliques, "cliques"), budget)
+        variables, resumed = Variables(data.variables[name] for name in structure.nodes), False
+        form = tables_form(variables, _scopes(structure, variables, cliques, budget))
     elif cliques or latent is not None:
         raise OptionError(
             "cliques= and latent= are for a graph. A model has its own scopes, and its variables "
             "are latent without a column."
         )
     else:
-        model, data = structure, encode_with_images(rows, structure.variables)
-    form = form_of(model, checked_flag(tied, "tied"))
-    data = _observations(with_columns(data, model.variables))
+        variables, resumed = structure.variables, structure.converged is not None
+        data, form = encode_with_images(rows, variables), form_of(structure, tied)
+    data = _observations(with_columns(data, variables))
     if (unit := _unit(data)) != 1 and data.weights is not None:
         data, c1, c2 = replace(data, weights=data.weights / unit), c1 / unit, c2 / unit
-    parameters, task = prepared(form.parameters, data, c1, c2, model.converged is not None, budget)
+    parameters, task = prepared(form.parameters, data, c1, c2, resumed, budget)
     try:
         best = solve(task, way)
     except ZeroMass:
@@ -90,15 +93,14 @@ def fit(
     return form.rebuild(parameters, best.weights).trained(trace, *best[2:])
 
 
-def _uniform(graph: UndirectedGraph, data: Encoded, cliques: bool, budget: Budget) -> MarkovNetwork:
-    names = maximal_cliques(graph) if cliques else [*zip(graph.nodes), *graph.edges]
-    variables = {name: data.variables[name] for name in graph.nodes}
+def _scopes(
+    graph: UndirectedGraph, variables: Variables, cliques: bool, budget: Budget
+) -> Sequence[Sequence[str]]:
+    scopes = maximal_cliques(graph) if cliques else [*zip(graph.nodes), *graph.edges]
     sizes = {name: float(variable.cardinality) for name, variable in variables.items()}
-    cells = [prod(map(sizes.__getitem__, scope)) for scope in names]
-    budget.require(64 * sum(cells), "The tables", "use fewer edges or states")
-    ones = {size: np.ones(int(size)) for size in set(cells)}
-    scopes = [tuple(map(variables.__getitem__, scope)) for scope in names]
-    return MarkovNetwork(build_factors(scopes, [ones[size] for size in cells]), variables.values())
+    cells = sum(prod(map(sizes.__getitem__, scope)) for scope in scopes)
+    budget.require(64 * cells, "The tables", "use fewer edges or states")
+    return scopes
 
 
 def _unit(data: Encoded) -> float:
