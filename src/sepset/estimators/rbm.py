@@ -36,10 +36,11 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     `fit`, and the other settings are those of `ContrastiveDivergence`. `annealing` estimates log Z
     when both layers are too large to enumerate.
 
-    >>> X = [[1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 0, 0], [0, 0, 0, 1]] * 50
+    >>> from sklearn.datasets import load_digits
+    >>> X = load_digits().data > 8
     >>> rbm = RBM(8).fit(X)
-    >>> rbm.transform(X).shape, round(rbm.score(X), 1), rbm.exact_
-    ((200, 8), -1.4, True)
+    >>> rbm.transform(X).shape, round(rbm.score(X)), rbm.exact_
+    ((1797, 8), -19, True)
     """
 
     def __init__(
