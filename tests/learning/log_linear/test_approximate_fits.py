@@ -181,3 +181,11 @@ def test_chains_that_never_leave_their_rows_are_warned_of_from_the_users_line():
     with pytest.warns(UserWarning, match="settles 'x0_0'.*contrastive") as caught:
         ss.fit(ss.ising((4, 4)), np.array([up, up, up, -up]), method=method)
     assert caught[0].filename == __file__
+
+
+def test_extreme_tables_do_not_stall_the_chains_of_rows_with_gaps():
+    truth = network(0)
+    rows = with_gaps(ss.sample(truth, 2000, seed=0))
+    extreme = [ss.Factor(f.variables, 30 * f.log_values, log=True) for f in truth.factors]
+    method = ss.ContrastiveDivergence(max_iter=50, tol=0)
+    assert ss.kl_divergence(truth, ss.fit(ss.MarkovNetwork(extreme), rows, method=method)) < 0.05

@@ -43,9 +43,9 @@ def prepared(
         base[plain[spread[plain] == 0]] = -np.inf
 
     start = parameters.start
-    if complete and not resumed:
-        # The objective is convex, so the model's own numbers matter no more than any others.
-        closed = parameters.separate and not (c1 or c2)
+    if not resumed and (codes.max(axis=1) >= 0).all() and tables.peaks(counts).all():
+        # The model's own numbers matter only where no row speaks, and extreme ones stall chains.
+        closed = complete and parameters.separate and not (c1 or c2)
         start = chain_rule_logs(tables, counts) if closed else np.zeros(len(start))
     hidden = _hidden(parameters, unseen := codes.max(axis=1) < 0)
     if hidden.any() and not _tells_apart(parameters, unseen):
