@@ -11,7 +11,6 @@ from sepset.errors import DataError, ModelError, OptionError, TooLargeError, lis
 from sepset.inference.exact.planning import allowed_bytes
 from sepset.inference.graph_crf_query import advising
 from sepset.inference.methods import Budget
-from sepset.inference.variational.propagation import BeliefPropagation
 from sepset.learning.graph_crf_design import Parameters, surrounded
 from sepset.learning.graph_crf_scaling import is_tangled, search_among
 from sepset.learning.log_linear.methods import (
@@ -88,7 +87,8 @@ def fit(
             raise DataError("The examples have no features, so there is no weight to fit.")
         budget.require(bytes_for(count, c1), f"{count:,} weights", advice)
         least_gain = _LEAST_GAIN if way.tol is None else 0.0
-        weights = search_among(parameters, examples.labels, c1, c2, least_gain, _is_stochastic(way))
+        noisy = not way.has_objective
+        weights = search_among(parameters, examples.labels, c1, c2, least_gain, noisy)
         cells = max(_CELLS_IN_A_PART, _CELLS_FOR_A_WEIGHT * count)
         with advising(_OTHER_METHODS):
             while True:
@@ -120,20 +120,13 @@ def _require_narrow(examples: Examples, size: int, budget: Budget) -> None:
             )
 
 
-def _is_stochastic(method: MomentMethod) -> bool:
-    """Whether it follows gradients alone, with no objective to search."""
-    if isinstance(method, MaximumLikelihood):
-        return not isinstance(method.engine, BeliefPropagation | None)
-    return isinstance(method, ContrastiveDivergence)
-
-
 def _suited(method: MomentMethod, parts: list[Part]) -> MomentMethod:
     """Large graphs have little noise and costly steps, so they get fewer chains or steps."""
     factors = [part.tables.factors for part in parts]
     if isinstance(method, ContrastiveDivergence) and not method.batch_size:
         chains = min(_FACTORS_IN_A_BATCH // max(factors) + 1, _MOST_CHAINS)
         return replace(method, batch_size=chains)
-    if isinstance(method, MaximumLikelihood) and _is_stochastic(method) and not method.max_iter:
+    if isinstance(method, MaximumLikelihood) and not method.has_objective and not method.max_iter:
         steps = np.clip(_FACTORS_IN_ALL_STEPS // sum(factors), LEAST_STEPS, MOST_STEPS)
         return replace(method, max_iter=int(steps))
     return method

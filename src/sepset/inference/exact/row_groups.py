@@ -218,6 +218,16 @@ def sorted_columns(array: Codes) -> tuple[Integers, Integers]:
     return order, np.flatnonzero(np.append(True, keys[order[1:]] != keys[order[:-1]]))
 
 
+def distinct_columns(codes: Codes) -> tuple[Codes, Integers]:
+    """Each column once, and the place of each of the original ones among those."""
+    if not codes.shape[1]:
+        return codes, np.empty(0, np.int64)
+    order, firsts = sorted_columns(codes)
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(order)))
+    return codes.take(order[firsts], axis=1), places
+
+
 def distinct_rows(codes: Codes, weights: Floats) -> tuple[Codes, Floats]:
     """Each row once, with the weight of all its copies. `codes` is by variable and row."""
     order, firsts = sorted_columns(codes)

@@ -32,14 +32,21 @@ def cell_counts(
     return np.einsum("i...->...", counts) if shared else counts
 
 
+def state_counts(cardinalities: Integers, codes: Codes, weights: Floats) -> Floats:
+    """The weight of each state, for each variable in turn. Empty cells are not counted."""
+    counts = [
+        np.bincount(column.astype(np.intp) + 1, weights, size + 1)[1:]
+        for column, size in zip(codes, cardinalities.tolist(), strict=True)
+    ]
+    return np.concatenate(counts, dtype=np.float64)
+
+
 def _by_visits(
     scopes: Integers, shape: tuple[int, ...], shared: bool, codes: Codes, weights: Floats
 ) -> Floats:
     stride, step = 0 if shared else prod(shape), _VISITS_IN_A_CALL // max(len(weights), 1) + 1
-    counts, work = (
-        np.zeros(len(scopes) * stride or prod(shape)),
-        np.empty(_ROWS_IN_A_BLOCK, np.int64),
-    )
+    counts = np.zeros(len(scopes) * stride or prod(shape))
+    work = np.empty(_ROWS_IN_A_BLOCK, np.int64)
     for first in range(0, len(scopes), step):
         some, own = frozen(scopes[first : first + step]), counts[first * stride :]
         count_cells(some, np.array(shape), stride, frozen(codes), frozen(weights), work, own)

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from sepset.arrays import Floats, starts
+from sepset.learning.log_linear.cell_counts import state_counts
 from sepset.learning.log_linear.effects import Effects
 from sepset.learning.log_linear.optimum import Basis, Weights
 from sepset.learning.log_linear.parameters import Parameters
-from sepset.learning.log_linear.tables import Layout, Tables
 from sepset.learning.log_linear.task import Part
 
 _IMAGINED_SHARE = 1e-4
@@ -53,12 +53,7 @@ def centered(weights: Weights, part: Part) -> Weights:
 def _frequencies(part: Part) -> Floats:
     """For each state; even ones for a hidden variable."""
     sizes = part.tables.cardinalities
-    frequencies, firsts = np.empty(sizes.sum()), starts(sizes)
-    for size in np.unique(sizes).tolist():
-        variables = np.flatnonzero(sizes == size)[:, None]
-        counts = Tables(sizes, [Layout(variables, (size,), False)]).counts(part.codes, part.weights)
-        counts = counts.reshape(-1, size) + _IMAGINED_SHARE * part.weights.sum()
-        frequencies[firsts[variables] + np.arange(size)] = counts / counts.sum(
-            axis=1, keepdims=True
-        )
-    return frequencies
+    counts = state_counts(sizes, part.codes, part.weights)
+    counts += _IMAGINED_SHARE * part.weights.sum()
+    counts /= np.add.reduceat(counts, starts(sizes)[:-1]).repeat(sizes)
+    return counts

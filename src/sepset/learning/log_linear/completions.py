@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from sepset.arrays import Codes, Flags, Floats, Integers, starts
-from sepset.inference.exact.row_groups import Findings, Group, Question, sorted_columns
+from sepset.inference.exact.row_groups import Findings, Group, Question, distinct_columns
 from sepset.learning.log_linear.tables import Tables
 
 _MOST_WAYS, _LEAST_ROWS = 128, 16
@@ -49,12 +49,10 @@ class Completions:
     """
 
     def __init__(self, tables: Tables, codes: Codes, weights: Floats) -> None:
-        full, self._rows = _completed(tables.cardinalities, codes)
+        full, self._rows = completed(tables.cardinalities, codes)
         self._weights, self._firsts = weights, starts(np.bincount(self._rows))[:-1]
-        order, firsts = sorted_columns(full)
-        self._distinct = np.empty(len(order), np.int64)
-        self._distinct[order] = np.repeat(np.arange(len(firsts)), np.diff([*firsts, len(order)]))
-        self._cells = _incidence(tables, full.take(order[firsts], axis=1))
+        distinct, self._distinct = distinct_columns(full)
+        self._cells = _incidence(tables, distinct)
 
     @np.errstate(under="ignore")
     def __call__(self, logs: Floats) -> tuple[Floats, float]:
@@ -67,7 +65,7 @@ class Completions:
         return self._cells.T @ shares, float(np.sum(self._weights * (peaks + np.log(sums))))
 
 
-def _completed(cardinalities: Integers, codes: Codes) -> tuple[Codes, Integers]:
+def completed(cardinalities: Integers, codes: Codes) -> tuple[Codes, Integers]:
     """Every way to fill each row in turn, and the row of each."""
     choices = np.where(codes < 0, cardinalities[:, None], 1)
     ways = choices.prod(axis=0)

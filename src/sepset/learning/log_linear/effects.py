@@ -44,10 +44,8 @@ class Effects:
                     found.setdefault(axis, []).append((lines, states[:, None] + np.arange(size)))
         self.axes = [_axis(each, count) for each in found.values()]
         # An effect is known by the sum of its states' random marks.
-        marks, sums = (
-            np.random.default_rng(0).integers(1, 2**63, firsts[-1]),
-            np.zeros(count, np.int64),
-        )
+        marks = np.random.default_rng(0).integers(1, 2**63, firsts[-1])
+        sums = np.zeros(count, np.int64)
         for lines, states, first in self.axes:
             sums[lines.indices] += np.where(first, 0, marks[states])
         self.numbers: Integers = np.unique(sums, return_inverse=True)[1]

@@ -50,10 +50,8 @@ class Engine:
                 budget = replace(self._budget, seed=int(random.integers(2**63)))
                 own, found = self._run(tables, given, budget)
                 total += weight * own
-                log_mass, settled = (
-                    log_mass + weight * (found.log_z or 0.0),
-                    settled and found.converged,
-                )
+                log_mass += weight * (found.log_z or 0.0)
+                settled = settled and found.converged
             verdicts.append(settled or getattr(self._method, "tol", None) == 0)
             return total, log_mass
 

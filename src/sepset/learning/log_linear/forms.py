@@ -56,10 +56,8 @@ def tables_form(
 ) -> Form:
     """A Markov network on these scopes, which starts from the `given` factors or from ones."""
     named = dict(zip(variables, variables.ordered, strict=True))
-    sizes, by_shape = (
-        dict(zip(variables, variables.cardinalities.tolist(), strict=True)),
-        dict[tuple[int, ...], list[int]](),
-    )
+    sizes = dict(zip(variables, variables.cardinalities.tolist(), strict=True))
+    by_shape: dict[tuple[int, ...], list[int]] = {}
     for number, scope in enumerate(scopes):
         by_shape.setdefault(tuple(map(sizes.__getitem__, scope)), []).append(number)
     # A constant, or a table of one cell, has nothing to fit.

@@ -67,7 +67,8 @@ def maximum_entropy(
 
     of_features = feature_parameters(model)
     parameters = of_features.joined(*(_free_table(table, known) for table in marginals))
-    shares, cells = _even_shares(parameters), np.concatenate([[], *(m.entries for m in marginals)])
+    shares = parameters.tables.even_counts
+    cells = np.concatenate([[], *(m.entries for m in marginals)])
     shares[of_features.tables.cells :] = cells
     least = [sum(map(offset, feature.tables)) for feature in features]
     targets = np.concatenate([np.subtract([mean.value for mean in means], least), cells])
@@ -94,17 +95,10 @@ def maximum_entropy(
 
 
 def _free_table(marginal: Factor, variables: Variables) -> Parameters:
-    scopes, logs = (
-        np.array([variables.indices(marginal.names)]),
-        np.where(marginal.values > 0, 0.0, -np.inf),
-    )
+    scopes = np.array([variables.indices(marginal.names)])
+    logs = np.where(marginal.values > 0, 0.0, -np.inf)
     piece = free_tables(FactorGroup.of_checked_logs(scopes, logs[None]))
     return Parameters.of(variables.cardinalities, [piece])
-
-
-def _even_shares(parameters: Parameters) -> Floats:
-    tables = parameters.tables
-    return np.repeat(tables.uses / tables.sizes, tables.sizes)
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,8 @@ class Weights:
     c2: float | Floats = 0.0
     basis: Basis | None = None
     """Better than `curvature` alone, but of no use under an L1 penalty."""
-    nats: Floats | None = None
-    """For each, the change that moves a log by about one; `units / curvature` unless given."""
+    nats: float | Floats = 1.0
+    """For each, the change that moves a log by about one. Only stochastic steps read it."""
     hidden: Floats | None = None
     """For each, the size of a random change that tells hidden states apart; mostly zero."""
     least_norm: Callable[[Floats], Floats] = np.asarray

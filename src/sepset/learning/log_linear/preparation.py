@@ -42,12 +42,12 @@ def prepared(
         # The likelihood rises for as long as a cell that no row can be in falls.
         base[plain[spread[plain] == 0]] = -np.inf
 
-    start = parameters.start
-    if not resumed and (codes.max(axis=1) >= 0).all() and tables.peaks(counts).all():
+    start, unseen = parameters.start, codes.max(axis=1) < 0
+    if not resumed and not unseen.any() and tables.peaks(counts).all():
         # The model's own numbers matter only where no row speaks, and extreme ones stall chains.
         closed = complete and parameters.separate and not (c1 or c2)
         start = chain_rule_logs(tables, counts) if closed else np.zeros(len(start))
-    hidden = _hidden(parameters, unseen := codes.max(axis=1) < 0)
+    hidden = _hidden(parameters, unseen)
     if hidden.any() and not _tells_apart(parameters, unseen):
         start = np.where(hidden > 0, 0.0, start)
     parameters = replace(parameters, base=base, start=start)
@@ -61,7 +61,7 @@ def search_among(
 ) -> Weights:
     """The weights to be found, where so many rows fall in the cells about as `counts` says."""
     tables, (widest, total) = parameters.tables, parameters.ranges
-    imagined = np.repeat(_IMAGINED_SHARE * rows * tables.uses / tables.sizes, tables.sizes)
+    imagined = _IMAGINED_SHARE * rows * tables.even_counts
     curvature = parameters.matrix.power(2).T @ (counts + imagined)
     weights = Weights(parameters.start, rows * total, curvature, c1, c2, nats=1 / widest)
     if c2 and not c1 and (parameters.cells >= 0).all():

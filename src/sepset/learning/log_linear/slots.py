@@ -11,6 +11,7 @@ from scipy import sparse
 
 from sepset.arrays import Codes, Floats, Integers, starts
 from sepset.kernels.pairwise import WIDTH_STEP
+from sepset.learning.log_linear.cell_counts import state_counts
 
 
 class Slots:
@@ -39,12 +40,7 @@ class Slots:
 
     @classmethod
     def of_rows(cls, cardinalities: Integers, codes: Codes, weights: Floats) -> "Slots":
-        """Empty cells are not counted."""
-        counts = [
-            np.bincount(column.astype(np.intp) + 1, weights, size + 1)[1:]
-            for column, size in zip(codes, cardinalities.tolist(), strict=True)
-        ]
-        return cls(cardinalities, np.concatenate(counts))
+        return cls(cardinalities, state_counts(cardinalities, codes, weights))
 
     def selection(self) -> Any:
         """The matrix from the indicators of all states, followed by a 1, to those of the slots."""

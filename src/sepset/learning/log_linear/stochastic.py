@@ -77,8 +77,7 @@ class _Adam:
     def __init__(self, weights: Weights) -> None:
         self._of, self._at, self.steps = weights, weights.least_norm(weights.start), 0
         self._mean, self._square = np.zeros((2, len(weights.start)))
-        nats = weights.units / weights.curvature if weights.nats is None else weights.nats
-        self._basis, self._reach = weights.steps, nats / weights.scale
+        self._basis, self._reach = weights.steps, weights.nats / weights.scale
         if self._basis is weights.basis:
             self._reach[:] = np.median(self._reach)
 

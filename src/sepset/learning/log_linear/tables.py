@@ -55,6 +55,11 @@ class Tables:
         each = [len(layout.scopes) // layout.tables for layout in self.layouts]
         return np.repeat(np.array(each, np.int64), self.stacked)
 
+    @property
+    def even_counts(self) -> Floats:
+        """Those of one row that is spread evenly over each factor's cells."""
+        return np.repeat(self.uses / self.sizes, self.sizes)
+
     def split(self, cells: Records) -> list[Records]:
         """A view for each group, by table and then by the axes of its shape."""
         ends = self.group_starts.tolist()

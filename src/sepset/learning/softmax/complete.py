@@ -8,10 +8,11 @@ import numpy as np
 from sepset.arrays import Flags, Floats
 from sepset.data.encoded import Encoded
 from sepset.factors.softmax import Softmax
+from sepset.inference.exact.row_groups import distinct_columns
 from sepset.learning.fitter import TableFitter
 from sepset.learning.log_linear.optimum import quasi_newton
 from sepset.learning.penalized import Optimum
-from sepset.learning.softmax.layers import Layer, distinct_columns, in_layers
+from sepset.learning.softmax.layers import Layer, in_layers
 from sepset.resources import one_blas_thread
 
 _CELLS_IN_A_LAYER = 1 << 20

@@ -16,12 +16,14 @@ from sepset.errors import TooLargeError, counted
 from sepset.factors.entries import linear_entries
 from sepset.factors.softmax import Softmax
 from sepset.graphs.dag import DAG
+from sepset.inference.exact.row_groups import distinct_columns
 from sepset.learning.fitter import TableFitter
 from sepset.learning.incomplete import NetworkSteps
 from sepset.learning.informative import barren_cells
+from sepset.learning.log_linear.completions import completed
 from sepset.learning.log_linear.likelihood import Counts
 from sepset.learning.softmax.latent import LatentStates
-from sepset.learning.softmax.layers import Layer, distinct_columns
+from sepset.learning.softmax.layers import Layer
 from sepset.learning.tables import Tables
 from sepset.resources import readable_bytes
 from sepset.variables import Variable, Variables
@@ -123,13 +125,9 @@ class _InCompletions:
     ) -> None:
         variables, idle = data.variables, barren_cells(graph, data)
         sizes, hidden = variables.cardinalities, (data.codes < 0) & ~idle
-        self._lengths = np.prod(np.where(hidden, sizes[:, None], 1), axis=0)
+        codes, owners = completed(sizes, np.where(hidden, -1, data.codes.clip(0)))
+        self._lengths = np.bincount(owners)
         self._firsts, self._weights = starts(self._lengths)[:-1], data.weights
-        owners = np.arange(len(self._lengths)).repeat(self._lengths)
-        codes, ranks = data.codes.clip(0)[:, owners], np.arange(len(owners)) - self._firsts[owners]
-        for variable in np.flatnonzero(hidden.any(axis=1)).tolist():
-            some = hidden[variable, owners]
-            ranks[some], codes[variable, some] = np.divmod(ranks[some], sizes[variable])
         cells, self.layers, end = np.empty(codes.shape, np.int64), list[Layer](), tables.size
         for own, family, entries in zip(
             cells, tables.positions, tables.split(np.arange(float(end))), strict=True

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from sepset.arrays import Codes, Floats, Integers
+from sepset.arrays import Codes, Floats
 from sepset.factors.softmax import Logistic, Softmax, normalized_logs
-from sepset.inference.exact.row_groups import sorted_columns
 from sepset.learning.fitter import TableFitter
 from sepset.learning.log_linear.optimum import Basis, Weights, bytes_for
 from sepset.resources import require_memory
@@ -26,16 +25,6 @@ def in_layers(nodes: Iterable[Softmax]) -> list[list[Softmax]]:
     for node in sorted(nodes, key=lambda node: node.child.name):
         layers.setdefault((isinstance(node, Logistic), node.parents, node.shape), []).append(node)
     return list(layers.values())
-
-
-def distinct_columns(codes: Codes) -> tuple[Codes, Integers]:
-    """Each column once, and the place of each of the original ones among those."""
-    if not codes.shape[1]:
-        return codes, np.empty(0, np.int64)
-    order, firsts = sorted_columns(codes)
-    places = np.empty(len(order), np.int64)
-    places[order] = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(order)))
-    return codes.take(order[firsts], axis=1), places
 
 
 class Layer:

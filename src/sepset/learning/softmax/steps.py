@@ -124,10 +124,8 @@ def _side_by_side(searches: list[Weights]) -> Weights:
         np.concatenate([np.broadcast_to(getattr(s, field), len(s.start)) for s in searches])
         for field in ("start", "units", "curvature", "c1", "c2")
     )
-    ends, bases = np.cumsum([len(each.start) for each in searches[:-1]]), []
-    for each in searches:
-        scale = (each.curvature + 2 * each.c2) ** -0.5
-        bases.append(each.basis or Basis(scale.__mul__, scale.__mul__))
+    ends = np.cumsum([len(each.start) for each in searches[:-1]])
+    bases = [each.steps for each in searches]
 
     def applied(way: int, flat: Floats) -> Floats:
         parts = zip(bases, np.split(flat, ends), strict=True)
